@@ -1,0 +1,1 @@
+"""The generator of 3D heads with exact depth."""

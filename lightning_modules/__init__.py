@@ -1,0 +1,1 @@
+"""One LightningModule per architecture, with losses, metrics and callbacks."""

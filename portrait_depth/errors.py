@@ -1,0 +1,11 @@
+"""The error that commands show as one line."""
+
+from collections.abc import Iterable
+
+
+class InputError(Exception):
+    """A file or setting is wrong. The message is one line that names it and the cause."""
+
+
+def unknown_name(kind: str, name: object, valid: Iterable[str]) -> InputError:
+    return InputError(f"unknown {kind} '{name}'; choose from: {', '.join(sorted(valid))}")

@@ -1,0 +1,56 @@
+"""A network together with the camera and image size that it was trained for."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from torch import Tensor, nn
+from torch.nn import functional
+
+from portrait_depth.networks import build_network
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    """Plain values that rebuild a model offline.
+
+    options: the network's constructor keywords.
+    image_size: (height, width) of the view that the network was trained on.
+    canonical_focal: in pixels of that view. None makes the network predict metres whatever the camera.
+    """
+
+    network: str
+    options: dict[str, Any]
+    image_size: tuple[int, int]
+    canonical_focal: float | None
+
+
+class DepthModel(nn.Module):
+    def __init__(self, spec: ModelSpec, *, pretrained: bool) -> None:
+        super().__init__()
+        self.spec = spec
+        self.network = build_network(spec.network, spec.options, pretrained=pretrained)
+
+    def forward(self, image: Tensor, intrinsics: Tensor) -> Tensor:
+        """(B, 1, H, W) float32 metres, with the network run on the image as it is given."""
+        return self._for_camera(self.network(image), _focal(intrinsics))
+
+    def estimate(self, image: Tensor, intrinsics: Tensor) -> Tensor:
+        """As `forward`, for an image of any size: the network sees it at the scale that it was trained on."""
+        height, width = image.shape[-2:]
+        scale = min(self.spec.image_size) / min(height, width)
+        size = (round(height * scale), round(width * scale))
+        if size == (height, width):
+            return self(image, intrinsics)
+        view = functional.interpolate(image, size, mode="bilinear", antialias=True)
+        depth = self._for_camera(self.network(view), _focal(intrinsics) * scale)
+        return functional.interpolate(depth, (height, width), mode="bilinear")
+
+    def _for_camera(self, output: Tensor, focal: Tensor) -> Tensor:
+        """A face looks the same at twice the distance with twice the focal length."""
+        if self.spec.canonical_focal is None or self.network.relative:
+            return output
+        return output * (focal / self.spec.canonical_focal)
+
+
+def _focal(intrinsics: Tensor) -> Tensor:
+    return (intrinsics[:, 0, 0] * intrinsics[:, 1, 1]).sqrt().view(-1, 1, 1, 1)

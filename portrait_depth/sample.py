@@ -1,0 +1,25 @@
+"""The batch that passes from DataModules to LightningModules."""
+
+from typing import TypedDict
+
+from torch import Tensor
+
+
+class Batch(TypedDict):
+    """
+    image: (B, 3, H, W) float32 RGB in [0, 1].
+    depth: (B, 1, H, W) float32 z-depth in metres; 0 where `valid` is false.
+    valid: (B, 1, H, W) bool.
+    face: (B, 1, H, W) bool, a subset of `valid`; all false where the dataset marks no face.
+    intrinsics: (B, 3, 3) float32, in pixels.
+    pose: (B, 3) float32 yaw, pitch and roll in degrees; NaN where it is not recorded.
+    """
+
+    image: Tensor
+    depth: Tensor
+    valid: Tensor
+    face: Tensor
+    intrinsics: Tensor
+    pose: Tensor
+    name: list[str]
+    subject: list[str]
