@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
@@ -32,3 +33,17 @@ class Normalise(nn.Module):
 
     def forward(self, image: Tensor) -> Tensor:
         return (image - self.mean) / self.std
+
+
+class PaddedNetwork(DepthNetwork):
+    """Pads the right and bottom to a multiple of `stride`, so that every level of a decoder is exactly half the last."""
+
+    stride = 32
+
+    def forward(self, image: Tensor) -> Tensor:
+        height, width = image.shape[-2:]
+        padding = (0, -width % self.stride, 0, -height % self.stride)
+        return self.predict(functional.pad(image, padding, mode="replicate"))[..., :height, :width]
+
+    def predict(self, image: Tensor) -> Tensor:
+        raise NotImplementedError

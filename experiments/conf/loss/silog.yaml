@@ -1,0 +1,4 @@
+defaults: [base, _self_]
+
+weights:
+  silog: 1.0

@@ -1,0 +1,7 @@
+"""The loss registry, and the weighted mix of its terms that every model trains on."""
+
+from lightning_modules.losses import pointwise  # noqa: F401  Importing a module registers its terms.
+from lightning_modules.losses.term import TERMS
+from lightning_modules.losses.weighted import WeightedLoss
+
+__all__ = ["TERMS", "WeightedLoss"]

@@ -1,0 +1,47 @@
+"""LedDepth: a light decoder that fuses each skip selectively (Khan 2023)."""
+
+import torch
+from torch import Tensor, nn
+
+from portrait_depth.networks.base import PaddedNetwork
+from portrait_depth.networks.encoder import Encoder
+from portrait_depth.networks.layers import conv_bn_relu, depth_head, double
+
+WIDTH = 64
+
+
+class SelectiveFusion(nn.Module):
+    """Two learned maps in (0, 1) weight the skip and the decoder's features."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.attention = nn.Sequential(
+            conv_bn_relu(2 * WIDTH, WIDTH),
+            conv_bn_relu(WIDTH, WIDTH // 2),
+            nn.Conv2d(WIDTH // 2, 2, 3, padding=1),
+            nn.Sigmoid(),
+        )
+
+    def forward(self, skip: Tensor, features: Tensor) -> Tensor:
+        attention = self.attention(torch.cat([skip, features], dim=1))
+        return skip * attention[:, :1] + features * attention[:, 1:]
+
+
+class LedDepth(PaddedNetwork):
+    def __init__(
+        self, encoder: str = "resnet18", max_depth: float = 10.0, start_depth: float | None = None, *, pretrained: bool
+    ) -> None:
+        super().__init__()
+        self.encoder = Encoder(encoder, pretrained=pretrained)
+        self.reduce = nn.ModuleList(
+            nn.Identity() if channels == WIDTH else nn.Conv2d(channels, WIDTH, 1) for channels in self.encoder.channels
+        )
+        self.fusions = nn.ModuleList(SelectiveFusion() for _ in range(3))
+        self.enlarge = nn.Conv2d(WIDTH, WIDTH, 3, padding=1)
+        self.head = depth_head(WIDTH, max_depth, start_depth)
+
+    def predict(self, image: Tensor) -> Tensor:
+        *skips, features = (reduce(level) for reduce, level in zip(self.reduce, self.encoder(image), strict=True))
+        for fuse, skip in zip(self.fusions, reversed(skips), strict=True):
+            features = fuse(skip, double(features))
+        return self.head(self.enlarge(double(double(features))).relu_())
