@@ -9,3 +9,12 @@ class InputError(Exception):
 
 def unknown_name(kind: str, name: object, valid: Iterable[str]) -> InputError:
     return InputError(f"unknown {kind} '{name}'; choose from: {', '.join(sorted(valid))}")
+
+
+def check_format(source: object, version: int, newest: int) -> None:
+    if version > newest:
+        raise InputError(f"{source}: format {version} is newer than this release reads; upgrade portrait-depth")
+
+
+class DivergedError(InputError):
+    """The loss or the weights are no longer finite."""

@@ -1,6 +1,6 @@
 """A network together with the camera and image size that it was trained for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from torch import Tensor, nn
@@ -27,12 +27,12 @@ class ModelSpec:
 class DepthModel(nn.Module):
     def __init__(self, spec: ModelSpec, *, pretrained: bool) -> None:
         super().__init__()
-        self.spec = spec
         self.network = build_network(spec.network, spec.options, pretrained=pretrained)
+        self.spec = replace(spec, options=spec.options | getattr(self.network, "restore_options", {}))
 
     def forward(self, image: Tensor, intrinsics: Tensor) -> Tensor:
         """(B, 1, H, W) float32 metres, with the network run on the image as it is given."""
-        return self._for_camera(self.network(image), _focal(intrinsics))
+        return self._for_camera(self.network(image), focal_length(intrinsics))
 
     def estimate(self, image: Tensor, intrinsics: Tensor) -> Tensor:
         """As `forward`, for an image of any size: the network sees it at the scale that it was trained on."""
@@ -42,7 +42,7 @@ class DepthModel(nn.Module):
         if size == (height, width):
             return self(image, intrinsics)
         view = functional.interpolate(image, size, mode="bilinear", antialias=True)
-        depth = self._for_camera(self.network(view), _focal(intrinsics) * scale)
+        depth = self._for_camera(self.network(view), focal_length(intrinsics) * scale)
         return functional.interpolate(depth, (height, width), mode="bilinear")
 
     def _for_camera(self, output: Tensor, focal: Tensor) -> Tensor:
@@ -52,5 +52,10 @@ class DepthModel(nn.Module):
         return output * (focal / self.spec.canonical_focal)
 
 
-def _focal(intrinsics: Tensor) -> Tensor:
+def build_model(spec: ModelSpec, *, pretrained: bool) -> DepthModel:
+    return DepthModel(spec, pretrained=pretrained)
+
+
+def focal_length(intrinsics: Tensor) -> Tensor:
+    """(B, 1, 1, 1) geometric mean of fx and fy."""
     return (intrinsics[:, 0, 0] * intrinsics[:, 1, 1]).sqrt().view(-1, 1, 1, 1)

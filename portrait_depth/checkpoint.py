@@ -1,0 +1,89 @@
+"""Checkpoint files: plain values and tensors that rebuild a model offline. Loading one never runs code."""
+
+import pickle
+import zipfile
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from portrait_depth.atomic import replacing
+from portrait_depth.errors import InputError, check_format
+from portrait_depth.model import DepthModel, ModelSpec, build_model
+
+FORMAT = 1
+HEADER = "portrait_depth"
+# A training checkpoint holds the loss's state beside the model's.
+MODEL_PREFIX = "model."
+
+
+def header(spec: ModelSpec) -> dict[str, Any]:
+    return {HEADER: {"format": FORMAT, "spec": asdict(spec)}}
+
+
+def save_model(model: DepthModel, path: Path) -> None:
+    """Weights alone: a third of the size of a checkpoint that can resume."""
+    weights = {name: value.cpu() for name, value in model.state_dict(prefix=MODEL_PREFIX).items()}
+    write_checkpoint(header(model.spec) | {"state_dict": weights}, path)
+
+
+def load_model(path: str | Path, spec: ModelSpec | None = None) -> DepthModel:
+    """The model on the CPU, in evaluation mode. `spec` replaces the stored one."""
+    return restore_model(read_checkpoint(Path(path)), path, spec)
+
+
+def restore_model(checkpoint: dict[str, Any], source: str | Path, spec: ModelSpec | None = None) -> DepthModel:
+    try:
+        model = build_model(spec or stored_spec(checkpoint), pretrained=False)
+        weights = checkpoint["state_dict"].items()
+        model.load_state_dict({k.removeprefix(MODEL_PREFIX): v for k, v in weights if k.startswith(MODEL_PREFIX)})
+    except (TypeError, RuntimeError) as error:
+        raise InputError(f"{source}: the weights do not fit the network that the checkpoint names") from error
+    return model.eval()
+
+
+def stored_spec(checkpoint: dict[str, Any]) -> ModelSpec:
+    return ModelSpec(**checkpoint[HEADER]["spec"])
+
+
+def write_checkpoint(checkpoint: dict[str, Any], path: Path) -> None:
+    with replacing(path) as file:
+        try:
+            torch.save(checkpoint, file)
+        except RuntimeError as error:
+            # torch hides a full disk behind its own failure to close the archive.
+            if isinstance(error.__context__, OSError):
+                raise error.__context__ from None
+            raise
+
+
+def read_checkpoint(path: Path) -> dict[str, Any]:
+    _check_archive(path)
+    foreign = InputError(f"{path}: not a portrait-depth checkpoint")
+    try:
+        checkpoint = torch.load(path, map_location="cpu", weights_only=True)
+    except pickle.UnpicklingError as error:
+        raise InputError(f"{path}: refused, as it holds Python objects that could run code when loaded") from error
+    except RuntimeError as error:
+        raise foreign from error
+    match checkpoint:
+        case {"portrait_depth": {"format": int(version), "spec": dict()}, "state_dict": dict()}:
+            check_format(path, version, FORMAT)
+            return checkpoint
+    raise foreign
+
+
+def _check_archive(path: Path) -> None:
+    """torch verifies no checksum, so it would load damaged weights in silence."""
+    if not path.is_file():
+        raise InputError(f"{path}: no such checkpoint file")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            # torch never compresses, so a larger claim could only exhaust memory.
+            if sum(entry.file_size for entry in archive.infolist()) > path.stat().st_size:
+                raise InputError(f"{path}: not a portrait-depth checkpoint; if it is a zip file of one, unpack it")
+            if damaged := archive.testzip():
+                raise zipfile.BadZipFile(damaged)
+    except zipfile.BadZipFile as error:
+        raise InputError(f"{path}: truncated, damaged, or not a checkpoint") from error
