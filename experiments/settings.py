@@ -8,32 +8,30 @@ from typing import Any
 
 import hydra
 from hydra.core.override_parser.types import Quote, QuotedString
-from hydra.errors import HydraException, MissingConfigException, OverrideParseException
-from omegaconf import DictConfig, OmegaConf
+from hydra.errors import HydraException, InstantiationException, MissingConfigException, OverrideParseException
+from omegaconf import DictConfig, ListConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from portrait_depth.errors import InputError, unknown_name
 
 CONFIG_MODULE = "experiments.conf"
 # Taken as typed: Hydra's grammar would refuse accents and brackets, and read `2024` as a number.
-PATH_SETTINGS = {"output_dir", "output", "input", "init", "checkpoint", "runs", "data.root"}
+PATH_SETTINGS = {"output_dir", "output", "input", "init", "checkpoint", "runs", "data.root", "data.cache_dir"}
+KINDS = {bool: "true or false", int: "a number", float: "a number", ListConfig: "a list such as [1,2]"}
 
 
 def compose(config_name: str, overrides: Sequence[str] = (), module: str = CONFIG_MODULE) -> DictConfig:
     """The settings of one command. Interpolations stay live; `plain` resolves them."""
+    group_names = groups() | groups(module)
+    choices = [override for override in overrides if override.partition("=")[0] in group_names]
     with hydra.initialize_config_module(module, version_base="1.3"):
-        try:
-            return hydra.compose(config_name, [_quote_path(override) for override in overrides])
-        except MissingConfigException as error:
-            group, _, name = (error.missing_cfg_file or "").rpartition("/")
-            raise unknown_name(group, name, error.options or []) from error
-        except OverrideParseException as error:
-            raise InputError(f"cannot read '{error.override}': write a setting as name=value") from error
-        except HydraException as error:
-            if unknown := re.match(r"Could not override '(.+?)'", str(error)):
-                choices = [override for override in overrides if override.partition("=")[0] in groups()]
-                raise _unknown_setting(unknown[1], config_name, choices) from error
-            raise InputError(str(error).splitlines()[0]) from error
+        settings = defaults = _compose(config_name, choices, [])
+        if len(choices) < len(overrides):
+            known: Any = OmegaConf.to_container(defaults)
+            settings = _compose(config_name, overrides, [*flatten(known), *known])
+    for override in overrides:
+        _check_kind(override.partition("=")[0], defaults, settings)
+    return settings
 
 
 def plain(settings: DictConfig) -> dict[str, Any]:
@@ -44,6 +42,16 @@ def plain(settings: DictConfig) -> dict[str, Any]:
         if re.search(r"Missing ?mandatory ?value", str(error), re.IGNORECASE):
             raise InputError(f"the setting {error.full_key} is required: add {error.full_key}=VALUE") from error
         raise InputError(f"setting {error.full_key}: {str(error).splitlines()[0]}") from error
+
+
+def build(node: dict[str, Any], **arguments: Any) -> Any:
+    """The object that a node's `_target_` names. Hydra would wrap an InputError that it raises."""
+    try:
+        return hydra.utils.instantiate(node, _partial_=True, _convert_="all")(**arguments)
+    except InstantiationException as error:
+        if isinstance(error.__cause__, InputError):
+            raise error.__cause__ from None
+        raise
 
 
 def flatten(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -71,8 +79,25 @@ def _quote_path(override: str) -> str:
     return f"{key}={QuotedString(value, Quote.single).with_quotes()}"
 
 
-def _unknown_setting(key: str, config_name: str, choices: list[str]) -> InputError:
-    choices = [choice for choice in choices if not choice.startswith(f"{key}=")]
-    known: Any = OmegaConf.to_container(hydra.compose(config_name, choices))
-    close = difflib.get_close_matches(key, [*flatten(known), *known], n=1)
-    return InputError(f"unknown setting '{key}'; " + (f"did you mean {close[0]}?" if close else "--help lists them"))
+def _compose(config_name: str, overrides: Sequence[str], known: list[str]) -> DictConfig:
+    try:
+        return hydra.compose(config_name, [_quote_path(override) for override in overrides])
+    except MissingConfigException as error:
+        group, _, name = (error.missing_cfg_file or "").rpartition("/")
+        raise unknown_name(group, name, error.options or []) from error
+    except OverrideParseException as error:
+        raise InputError(f"cannot read '{error.override}': write a setting as name=value") from error
+    except HydraException as error:
+        if unknown := re.match(r"Could not override '(.+?)'", str(error)):
+            close = difflib.get_close_matches(unknown[1], known, n=1)
+            hint = f"did you mean {close[0]}?" if close else "--help lists them"
+            raise InputError(f"unknown setting '{unknown[1]}'; {hint}") from error
+        raise InputError(str(error).splitlines()[0]) from error
+
+
+def _check_kind(key: str, defaults: DictConfig, settings: DictConfig) -> None:
+    """A setting whose default is a number, a list or true or false takes only the same, or null or auto."""
+    default, value = (OmegaConf.select(node, key, throw_on_resolution_failure=False) for node in (defaults, settings))
+    kind = KINDS.get(type(default))
+    if kind and value not in (None, "auto") and KINDS.get(type(value)) != kind and key != "trainer.devices":
+        raise InputError(f"{key} must be {kind}, not '{value}'")

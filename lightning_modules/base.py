@@ -20,6 +20,9 @@ class DepthModule(pl.LightningModule):
     def __init__(self, model: DepthModel, loss: nn.Module, learning_rate: float) -> None:
         super().__init__()
         self.model = model
+        for layer in model.modules():
+            if isinstance(layer, nn.Conv2d | nn.ConvTranspose2d):
+                layer.weight.data = layer.weight.data.to(memory_format=torch.channels_last)
         self.loss = loss
         self.learning_rate = learning_rate
 
@@ -53,7 +56,10 @@ class DepthModule(pl.LightningModule):
     def validation_step(self, batch: Batch, batch_idx: int, dataloader_idx: int = 0) -> Tensor:
         return self.model.estimate(batch["image"], batch["intrinsics"])
 
-    test_step = validation_step
+    def test_step(self, batch: Batch, batch_idx: int, dataloader_idx: int = 0) -> Tensor:
+        """In float32 whatever the training's precision, so that a checkpoint scores the same on every machine."""
+        with torch.autocast(self.device.type, enabled=False):
+            return self.validation_step(batch, batch_idx)
 
     def on_train_batch_start(self, batch: Batch, batch_idx: int) -> None:
         # A function of progress alone, so that a resumed run has no scheduler to restore.

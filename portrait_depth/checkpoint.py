@@ -30,16 +30,13 @@ def save_model(model: DepthModel, path: Path) -> None:
 
 def load_model(path: str | Path, spec: ModelSpec | None = None) -> DepthModel:
     """The model on the CPU, in evaluation mode. `spec` replaces the stored one."""
-    return restore_model(read_checkpoint(Path(path)), path, spec)
-
-
-def restore_model(checkpoint: dict[str, Any], source: str | Path, spec: ModelSpec | None = None) -> DepthModel:
+    checkpoint = read_checkpoint(Path(path))
     try:
         model = build_model(spec or stored_spec(checkpoint), pretrained=False)
         weights = checkpoint["state_dict"].items()
         model.load_state_dict({k.removeprefix(MODEL_PREFIX): v for k, v in weights if k.startswith(MODEL_PREFIX)})
     except (TypeError, RuntimeError) as error:
-        raise InputError(f"{source}: the weights do not fit the network that the checkpoint names") from error
+        raise InputError(f"{path}: the weights do not fit the network that the checkpoint names") from error
     return model.eval()
 
 

@@ -28,7 +28,7 @@ class DepthModel(nn.Module):
     def __init__(self, spec: ModelSpec, *, pretrained: bool) -> None:
         super().__init__()
         self.network = build_network(spec.network, spec.options, pretrained=pretrained)
-        self.spec = replace(spec, options=spec.options | getattr(self.network, "restore_options", {}))
+        self.spec = replace(spec, options=spec.options | self.network.restore_options)
 
     def forward(self, image: Tensor, intrinsics: Tensor) -> Tensor:
         """(B, 1, H, W) float32 metres, with the network run on the image as it is given."""
@@ -44,6 +44,10 @@ class DepthModel(nn.Module):
         view = functional.interpolate(image, size, mode="bilinear", antialias=True)
         depth = self._for_camera(self.network(view), focal_length(intrinsics) * scale)
         return functional.interpolate(depth, (height, width), mode="bilinear")
+
+    def size(self) -> dict[str, float]:
+        stored = sum(value.nbytes for value in self.state_dict().values())
+        return {"parameters": sum(parameter.numel() for parameter in self.parameters()), "size_mb": stored / 1e6}
 
     def _for_camera(self, output: Tensor, focal: Tensor) -> Tensor:
         """A face looks the same at twice the distance with twice the focal length."""

@@ -24,7 +24,7 @@ metrics:
 wandb:
   # auto: online when logged in, otherwise offline. Or online, offline, disabled.
   mode: auto
-  project: portrait-depth
+  project: ${oc.env:WANDB_PROJECT,portrait-depth}
   entity: null
   group: null
   name: null

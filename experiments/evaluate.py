@@ -1,0 +1,65 @@
+"""Score a checkpoint on a dataset: python -m experiments.evaluate checkpoint=FILE data=folder data.root=DIR"""
+
+from pathlib import Path
+from typing import Any
+
+from omegaconf import DictConfig, OmegaConf
+
+from datamodules.settings import positive
+from experiments import ranks
+from experiments.command import launch
+from experiments.results import print_results
+from experiments.run_folder import RunFolder, claim
+from experiments.settings import build, plain
+from portrait_depth.atomic import replace_text
+from portrait_depth.errors import InputError
+
+
+def evaluate(config: DictConfig) -> RunFolder:
+    settings = plain(config)
+    if settings["metrics"]["crop"] is not None:
+        positive("metrics.crop", settings["metrics"]["crop"])
+    with claim(settings, "evaluation") as folder:
+        # The checkpoint or the data may have changed under the same name, so old scores are never passed off as new.
+        if folder.metrics.exists():
+            raise InputError(f"{folder.path} already holds results; choose another output_dir")
+        _score(config, folder)
+    return folder
+
+
+def main(config: DictConfig) -> None:
+    folder = evaluate(config)
+    if ranks.is_lead(plain(config)["trainer"]):
+        print_results(folder.results())
+        print(f"Results and pictures: {folder.path}")
+
+
+def _score(config: DictConfig, folder: RunFolder) -> None:
+    from torch import nn
+
+    from experiments.trainer import build_trainer
+    from lightning_modules.base import DepthModule
+    from lightning_modules.callbacks.pictures import Pictures
+    from lightning_modules.callbacks.progress import TestProgress
+    from lightning_modules.callbacks.scoring import Scoring
+    from portrait_depth.checkpoint import load_model
+
+    model = load_model(Path(config.checkpoint).expanduser())
+    # Generated frames are rendered at the size that the model was trained on.
+    sized: Any = OmegaConf.merge(config, {"budget": {"image_size": list(model.spec.image_size)}})
+    settings = plain(sized)
+    data = build(settings["data"])
+    scoring = Scoring(data.test_names, settings["metrics"]["crop"], relative=model.network.relative)
+    bars = [TestProgress()] if settings["trainer"]["enable_progress_bar"] else []
+    callbacks = [scoring, Pictures(folder.pictures, data.test_names), *bars]
+    trainer = build_trainer(settings["trainer"], folder.path, callbacks)
+    data.setup("test")
+    trainer.test(DepthModule(model, nn.Identity(), learning_rate=0), datamodule=data, verbose=False)
+    if trainer.is_global_zero:
+        replace_text(folder.config, OmegaConf.to_yaml(settings))
+        folder.note(**model.size(), private=data.private, notes=data.notes)
+        folder.finish(scoring.test)
+
+
+if __name__ == "__main__":
+    launch(main, "evaluate", __doc__)

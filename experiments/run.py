@@ -1,0 +1,63 @@
+"""Train a model and score it on the test set: python -m experiments.run model=leddepth"""
+
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from omegaconf import DictConfig
+
+from datamodules.settings import positive, whole_number
+from experiments import ranks
+from experiments.command import launch
+from experiments.results import print_next_commands, print_results
+from experiments.run_folder import RunFolder, claim
+from experiments.settings import flatten, plain
+from portrait_depth.errors import unknown_name
+
+if TYPE_CHECKING:
+    import pytorch_lightning as pl
+
+WANDB_MODES = ("auto", "online", "offline", "disabled")
+
+
+def train(config: DictConfig, callbacks: Sequence["pl.Callback"] = ()) -> RunFolder:
+    """Starts, resumes or, if it has finished, only finds the run with these settings."""
+    settings = plain(config)
+    _check(settings)
+    with claim(settings, settings["model"]["network"]) as folder:
+        if folder.metrics.exists():
+            print(f"{folder.path} has already finished with these settings.", file=sys.stderr)
+        else:
+            from experiments.training import fit_and_test
+
+            fit_and_test(config, folder, callbacks)
+    return folder
+
+
+def main(config: DictConfig) -> None:
+    folder = train(config)
+    if not ranks.is_lead(plain(config)["trainer"]):
+        return
+    record = folder.record()
+    print_results(folder.results() or {"validation": record["validation"]})
+    print(f"Best epoch: {record['best_epoch']}, by validation {record['monitor']}")
+    print(f"Results, pictures and checkpoints: {folder.path}")
+    if record["wandb"]:
+        print(f"W&B: {record['wandb']}")
+    print_next_commands(folder.best)
+
+
+def _check(settings: dict[str, Any]) -> None:
+    if settings["wandb"]["mode"] not in WANDB_MODES:
+        raise unknown_name("wandb.mode", settings["wandb"]["mode"], WANDB_MODES)
+    whole_number("seed", settings["seed"], least=0)
+    whole_number("budget.epochs", settings["trainer"]["max_epochs"])
+    positive("budget.learning_rate", settings["model"]["module"]["learning_rate"])
+    flat = flatten(settings)
+    for name in ("metrics.crop", "model.canonical_focal", "model.start_depth", "model.max_depth"):
+        if flat.get(name) not in (None, "auto"):
+            positive(name, flat[name])
+
+
+if __name__ == "__main__":
+    launch(main, "run", __doc__)

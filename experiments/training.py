@@ -1,0 +1,132 @@
+"""Trains and scores one model in a folder that has been claimed."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pytorch_lightning as pl
+from omegaconf import DictConfig, OmegaConf
+
+from datamodules.base import DepthDataModule
+from experiments import ranks
+from experiments.building import build_module, check_same_network
+from experiments.depth_range import AUTO, PLACEHOLDERS, fit_range, sample_pixels
+from experiments.run_folder import Results, RunFolder
+from experiments.settings import build, plain
+from experiments.tracking import Tracker
+from experiments.trainer import build_trainer
+from lightning_modules.base import DepthModule
+from lightning_modules.callbacks.checkpoints import Checkpoints, EpochSeed
+from lightning_modules.callbacks.history import History
+from lightning_modules.callbacks.losses import LossWatch
+from lightning_modules.callbacks.pictures import Pictures
+from lightning_modules.callbacks.progress import TestProgress, TrainProgress
+from lightning_modules.callbacks.scoring import Scoring
+from lightning_modules.metrics import SCORES, regions
+from portrait_depth.atomic import replace_text
+from portrait_depth.checkpoint import load_model, read_checkpoint, stored_spec
+from portrait_depth.errors import DivergedError, unknown_name
+
+
+def fit_and_test(config: DictConfig, folder: RunFolder, extra_callbacks: Sequence[pl.Callback]) -> None:
+    settings = plain(config)
+    _check_monitor(settings)
+    data: DepthDataModule = build(settings["data"])
+    resume = folder.last if folder.last.exists() else None
+    source = resume or (settings["init"] and Path(settings["init"]).expanduser())
+    start = (source, stored_spec(read_checkpoint(source))) if source else None
+    if start:
+        check_same_network(settings, start[1], start[0])
+    # Built once to be thrown away: a wrong name or a failed download must not wait for the data.
+    unfitted = {key: value for key, value in PLACEHOLDERS.items() if settings["model"].get(key) == AUTO}
+    relative = build_module(_with_model(config, unfitted), start).model.network.relative
+
+    tracker = Tracker()
+    losses = LossWatch()
+    scoring = Scoring(data.test_names, settings["metrics"]["crop"], relative=relative)
+    history = History(folder.log, losses, scoring)
+    checkpoints = Checkpoints(folder.best, folder.last, history, settings["monitor"])
+    pictures = Pictures(folder.pictures, data.test_names, tracker.log_picture)
+    bars = [TrainProgress(losses, history), TestProgress()] if settings["trainer"]["enable_progress_bar"] else []
+    # The order matters: a diverged epoch must be neither logged nor saved.
+    callbacks = [EpochSeed(settings["seed"]), losses, scoring, pictures, history, checkpoints, *bars, *extra_callbacks]
+    trainer = build_trainer(settings["trainer"], folder.path, callbacks, tracker)
+
+    data.setup("fit")
+    fitted = fit_range(settings["model"], sample_pixels(data.train_dataloader()), start and start[1])
+    settings = _with_model(config, fitted) | {"output_dir": str(folder.path)}
+    module = build_module(settings, start)
+    lead = ranks.is_lead(settings["trainer"])
+    try:
+        if lead:
+            _describe(settings, folder, module, data, trainer)
+            tracker.start(settings | module.model.size(), folder.path, folder.record()["id"], private=data.private)
+        _fit(trainer, module, data, folder, resume)
+        if settings["test"]:
+            if lead:
+                # DDP hands rank zero's weights to the others.
+                module.model.load_state_dict(load_model(folder.best).state_dict())
+            trainer.test(module, datamodule=data, verbose=False)
+        if lead:
+            _conclude(folder, checkpoints, history, scoring.test, tracker, settings["wandb"]["checkpoint"])
+    finally:
+        tracker.finish(failed=not folder.metrics.exists())
+
+
+def _with_model(config: DictConfig, values: dict[str, Any]) -> dict[str, Any]:
+    """Set before resolving, since a loss may refer to the model's range."""
+    merged: Any = OmegaConf.merge(config, {"model": values})
+    return plain(merged)
+
+
+def _check_monitor(settings: dict[str, Any]) -> None:
+    valid = [f"{region}/{score}" for region in regions(settings["metrics"]["crop"]) for score in SCORES]
+    if settings["monitor"] not in (*valid, AUTO):
+        raise unknown_name("monitor", settings["monitor"], valid)
+
+
+def _describe(
+    settings: dict[str, Any], folder: RunFolder, module: DepthModule, data: DepthDataModule, trainer: pl.Trainer
+) -> None:
+    """Records and prints what is about to run."""
+    size = module.model.size()
+    replace_text(folder.config, OmegaConf.to_yaml(settings))
+    device = trainer.strategy.root_device.type
+    folder.note(**size, private=data.private, notes=data.notes, device=device, precision=trainer.precision)
+    budget, (height, width) = settings["budget"], data.image_size
+    lines = [
+        f"{'Resuming' if folder.last.exists() else 'Training'} {settings['model']['network']} "
+        f"({size['parameters'] / 1e6:.2f}M parameters) in {folder.path}",
+        f"{trainer.max_epochs} epochs at {width}x{height}, batch {data.batch_size * trainer.world_size}, "
+        f"rate {module.learning_rate:g}, {trainer.precision} on {trainer.world_size} x {device}",
+    ]
+    if budget["name"] != "paper":
+        lines.append(
+            f"budget={budget['name']} sets its own size, framing, rate and loss weights; the paper's is budget=paper"
+        )
+    print(*lines, sep="\n", file=sys.stderr)
+
+
+def _fit(
+    trainer: pl.Trainer, module: DepthModule, data: DepthDataModule, folder: RunFolder, resume: Path | None
+) -> None:
+    try:
+        trainer.fit(module, datamodule=data, ckpt_path=resume)
+    except DivergedError as error:
+        kept = f"{folder.last} is the last good epoch" if folder.last.exists() else "no epoch had finished"
+        raise DivergedError(f"{error}; {kept}; try a lower budget.learning_rate") from None
+
+
+def _conclude(
+    folder: RunFolder, checkpoints: Checkpoints, history: History, results: Results, tracker: Tracker, upload: bool
+) -> None:
+    best = checkpoints.best_row
+    validation = {key.removeprefix("val/"): value for key, value in best.items() if key.startswith("val/")}
+    summary = {"monitor": checkpoints.monitor, "best_epoch": best["epoch"], "seconds": history.rows[-1]["seconds"]}
+    tested = {f"test/{name}/{key}": value for name, scores in results.items() for key, value in scores.items()}
+    tracker.log_summary(summary | {f"best/{key}": value for key, value in validation.items()} | tested)
+    if upload:
+        tracker.log_checkpoint(folder.best)
+    folder.note(**summary, validation=validation, wandb=tracker.location)
+    folder.finish(results)
