@@ -1,9 +1,11 @@
-"""Terms that compare each pixel with its own truth."""
+"""Terms that compare each pixel with its own truth. Below, e = prediction - target."""
 
+import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
-from lightning_modules.losses.masking import frame_mean, mean, over_frames, root
-from lightning_modules.losses.term import Comparison, register
+from lightning_modules.losses.masking import mean
+from lightning_modules.losses.term import Comparison, check_range, register
 
 
 @register("l1")
@@ -12,17 +14,37 @@ class L1(nn.Module):
         return mean(pair.error.abs(), pair.weight)
 
 
-@register("silog")
-class SILog(nn.Module):
-    """scale * sqrt(mean(d^2) - variance_focus * mean(d)^2), d = log(prediction / truth)."""
+@register("l2")
+class L2(nn.Module):
+    def forward(self, pair: Comparison) -> Tensor:
+        return mean(pair.error.square(), pair.weight)
 
-    def __init__(self, variance_focus: float = 0.95, scale: float = 1.0, per_image: bool = False) -> None:
+
+@register("huber")
+class Huber(nn.Module):
+    """e^2 / 2c up to c = `threshold`, and |e| - c / 2 beyond."""
+
+    def __init__(self, threshold: float = 0.01) -> None:
         super().__init__()
-        self.variance_focus, self.scale, self.per_image = variance_focus, scale, per_image
+        check_range("threshold", threshold, 0)
+        self.threshold = threshold
 
     def forward(self, pair: Comparison) -> Tensor:
-        average, error = frame_mean if self.per_image else mean, pair.log_error
-        offset = average(error, pair.weight)
-        # Centred first: the printed difference of two squares cancels to below zero in float32.
-        spread = average((error - offset).square(), pair.weight) + (1 - self.variance_focus) * offset.square()
-        return self.scale * over_frames(root(spread), pair.weight)
+        return mean(
+            functional.smooth_l1_loss(pair.prediction, pair.target, reduction="none", beta=self.threshold), pair.weight
+        )
+
+
+@register("berhu")
+class BerHu(nn.Module):
+    """|e| up to c, and (e^2 + c^2) / 2c beyond, where c is `fraction` of the batch's largest |e|."""
+
+    def __init__(self, fraction: float = 0.2) -> None:
+        super().__init__()
+        check_range("fraction", fraction, 0, 1, above=True)
+        self.fraction = fraction
+
+    def forward(self, pair: Comparison) -> Tensor:
+        error = pair.error.abs()
+        knee = (self.fraction * error.detach().max()).clamp_min(1e-6)
+        return mean(torch.where(error <= knee, error, (error.square() + knee.square()) / (2 * knee)), pair.weight)

@@ -1,10 +1,13 @@
 """What a loss term is given, and how it joins the registry."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from torch import Tensor, nn
+
+from portrait_depth.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -46,3 +49,16 @@ def register(name: str) -> Callable[[Term], Term]:
         return term
 
     return add
+
+
+def check_range(name: str, value: Any, low: float, high: float = math.inf, *, above: bool = False) -> None:
+    """Refuses anything but a finite number from `low` (or, with `above`, greater than it) to `high`."""
+    number = isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
+    if not number or not low <= value <= high or (above and value == low):
+        bounds = f"{'above' if above else 'of at least'} {low}" + (f" and at most {high}" if high < math.inf else "")
+        raise InputError(f"{name} must be a number {bounds}, not {value!r}")
+
+
+def check_count(name: str, value: Any, *, odd: bool = False) -> None:
+    if not isinstance(value, int) or value < 1 or (odd and value % 2 == 0):
+        raise InputError(f"{name} must be a positive {'odd' if odd else 'whole'} number, not {value!r}")

@@ -1,17 +1,30 @@
 """A weighted mix of registered terms."""
 
+import inspect
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from lightning_modules.losses.masking import frame_mean
-from lightning_modules.losses.term import TERMS, Comparison
-from portrait_depth.errors import unknown_name
+from lightning_modules.losses.masking import fit_scale_and_shift, frame_mean
+from lightning_modules.losses.term import TERMS, Comparison, check_range
+from portrait_depth.errors import InputError, unknown_name
 from portrait_depth.sample import Batch
+
+SPACES = ("depth", "inverse")
 
 
 class WeightedLoss(nn.Module):
+    """The sum of weights[name] * term. A term of weight 0 is neither built nor computed.
+
+    space: terms compare metres (`depth`), or max_depth / metres (`inverse`).
+    face_weight: of a face pixel, where any other has 1.
+    background_weight: of a pixel more than `background_gap` metres behind the face's mean depth. A frame with no face
+        has no background. A pixel of weight 0 is a hole.
+    relative: the prediction is inverse depth up to a scale and a shift, and is fitted to each frame's truth first.
+    pretrained: false starts a term's own image network at random, with no download.
+    """
+
     def __init__(
         self,
         weights: dict[str, float],
@@ -30,19 +43,75 @@ class WeightedLoss(nn.Module):
         for name in [*weights, *options]:
             if name not in TERMS:
                 raise unknown_name("loss term", name, TERMS)
+        if space not in SPACES:
+            raise unknown_name("loss.space", space, SPACES)
+        amounts = {f"weights.{name}": weight for name, weight in weights.items()}
+        amounts |= {
+            "face_weight": face_weight,
+            "background_weight": background_weight,
+            "background_gap": background_gap,
+        }
+        for name, amount in amounts.items():
+            check_range(f"loss.{name}", amount, 0)
+        check_range("loss.max_depth", max_depth, 0, above=True)
         self.weights = {name: weight for name, weight in weights.items() if weight}
-        self.terms = nn.ModuleDict({name: TERMS[name](**options.get(name, {})) for name in self.weights})
-        self.max_depth = max_depth
+        if not self.weights:
+            raise InputError("every loss weight is 0: set one, such as loss.weights.l1=1")
+        self.terms = nn.ModuleDict({name: _build(name, options.get(name, {}), pretrained) for name in self.weights})
+        self.space, self.max_depth, self.relative = space, max_depth, relative
         self.face_weight, self.background_weight, self.background_gap = face_weight, background_weight, background_gap
 
     def forward(self, prediction: Tensor, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
+        """From (B, 1, H, W) metres: the total, and each term's value before its weight, detached."""
         with torch.autocast(prediction.device.type, enabled=False):
-            face, truth = batch["face"].float(), batch["depth"].where(batch["valid"], 1.0)
-            far = (truth > frame_mean(truth, face) + self.background_gap) & (frame_mean(face, face) > 0)
-            weight = torch.where(batch["face"], self.face_weight, torch.where(far, self.background_weight, 1.0))
-            weight = weight.float() * batch["valid"]
-            depth, truth = prediction.float().where(weight > 0, 1.0), truth.where(weight > 0, 1.0)
-            pair = Comparison(depth, truth, depth, truth, weight, batch["image"], batch["intrinsics"], self.max_depth)
+            pair = self._compare(prediction.float(), batch)
             values = {name: term(pair) for name, term in self.terms.items()}
             total = torch.stack([self.weights[name] * value for name, value in values.items()]).sum()
         return total, {name: value.detach() for name, value in values.items()}
+
+    def _pixel_weights(self, batch: Batch) -> Tensor:
+        weight = batch["valid"].float()
+        if self.background_weight != 1:
+            face, truth = batch["face"].float(), batch["depth"].where(batch["valid"], 0.0)
+            distance = frame_mean(truth, face)
+            far = (truth > distance + self.background_gap) & (distance > 0) & ~batch["face"]
+            weight = weight.masked_fill(far, self.background_weight)
+        return weight if self.face_weight == 1 else weight.masked_fill(batch["face"], self.face_weight)
+
+    def _compare(self, output: Tensor, batch: Batch) -> Comparison:
+        weight = self._pixel_weights(batch)
+        counts = weight > 0
+        # Selected, not multiplied: 0 times NaN is NaN.
+        depth, truth = output.where(counts, 1.0), batch["depth"].where(counts, 1.0)
+        if self.relative:
+            inverse = fit_scale_and_shift(depth, 1 / truth, weight).where(counts, 1.0)
+            # A fit can pass through zero, which is infinitely far: stop at ten times the truth.
+            depth = 1 / inverse.maximum(0.1 / truth)
+        prediction, target = depth, truth
+        if self.space == "inverse":
+            prediction, target = (
+                self.max_depth * inverse if self.relative else self.max_depth / depth,
+                self.max_depth / truth,
+            )
+        return Comparison(
+            prediction,
+            target,
+            depth,
+            truth,
+            weight,
+            batch["image"].float(),
+            batch["intrinsics"].float(),
+            self.max_depth,
+        )
+
+
+def _build(name: str, options: dict[str, Any], pretrained: bool) -> nn.Module:
+    keywords = inspect.signature(TERMS[name]).parameters
+    known = [key for key, keyword in keywords.items() if keyword.default is not keyword.empty]
+    for option in options:
+        if option not in known:
+            raise unknown_name(f"option of the {name} loss", option, known or ["(it has none)"])
+    try:
+        return TERMS[name](**options, **({"pretrained": pretrained} if "pretrained" in keywords else {}))
+    except InputError as error:
+        raise InputError(f"loss.options.{name}: {error}") from error

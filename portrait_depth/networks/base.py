@@ -1,6 +1,7 @@
 """What every depth network shares."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -18,6 +19,32 @@ class DepthNetwork(nn.Module):
 
     #: True where the output is inverse depth up to a scale and a shift, so that it must be aligned before scoring.
     relative: bool = False
+    #: Keywords, found while building, that a checkpoint must add to the given ones to rebuild the network offline.
+    restore_options: Mapping[str, Any] = {}
+
+    def freeze_unused(self) -> None:
+        """Libraries' networks hold parameters that never reach the output, and DDP stops at those with an error."""
+        trainable = [parameter for parameter in self.parameters() if parameter.requires_grad]
+        with torch.enable_grad():
+            output = self.eval()(trainable[0].new_zeros(1, 3, 96, 96))
+            gradients = torch.autograd.grad(output.sum(), trainable, allow_unused=True)
+        for parameter, gradient in zip(trainable, gradients, strict=True):
+            parameter.requires_grad_(gradient is not None)
+        self.train()
+
+
+class PaddedNetwork(DepthNetwork):
+    """Pads the right and bottom to a multiple of `stride`, so that each level is exactly half the size of the last."""
+
+    stride = 32
+
+    def forward(self, image: Tensor) -> Tensor:
+        height, width = image.shape[-2:]
+        padding = (0, -width % self.stride, 0, -height % self.stride)
+        return self.predict(functional.pad(image, padding, mode="replicate"))[..., :height, :width]
+
+    def predict(self, image: Tensor) -> Tensor:
+        raise NotImplementedError
 
 
 class Normalise(nn.Module):
@@ -33,17 +60,3 @@ class Normalise(nn.Module):
 
     def forward(self, image: Tensor) -> Tensor:
         return (image - self.mean) / self.std
-
-
-class PaddedNetwork(DepthNetwork):
-    """Pads the right and bottom to a multiple of `stride`, so that every level of a decoder is exactly half the last."""
-
-    stride = 32
-
-    def forward(self, image: Tensor) -> Tensor:
-        height, width = image.shape[-2:]
-        padding = (0, -width % self.stride, 0, -height % self.stride)
-        return self.predict(functional.pad(image, padding, mode="replicate"))[..., :height, :width]
-
-    def predict(self, image: Tensor) -> Tensor:
-        raise NotImplementedError

@@ -4,10 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import timm
+from timm.models import FeatureListNet
 from torch import Tensor, nn
+from torch.nn import functional
 
 from portrait_depth.errors import InputError, unknown_name
 from portrait_depth.networks.base import Normalise
+from portrait_depth.networks.layers import resize
+from portrait_depth.networks.loading import loading
 
 # The tag is explicit so that a new default in timm cannot change a run.
 ENCODERS = {
@@ -23,38 +27,88 @@ ENCODERS = {
     "efficientnet_b7": "tf_efficientnet_b7.ns_jft_in1k",
     "mobilenet_v2": "mobilenetv2_100.ra_in1k",
 }
+PYRAMID = (2, 4, 8, 16, 32)
+# Plain chains of layers, which can be tapped anywhere and cut after the last tap.
+CHAINS = ["resnet", "densenet", "efficientnet", "vgg"]
+
+#: As timm describes a feature map: its `module`, `num_chs` and `reduction` (stride).
+Tap = dict[str, Any]
 
 
 def timm_name(encoder: str) -> str:
-    name = ENCODERS.get(encoder, encoder)
-    if not (isinstance(name, str) and timm.is_model(name)):
+    name = ENCODERS.get(encoder, str(encoder))
+    if not timm.is_model(name):
         raise InputError(f"{unknown_name('encoder', encoder, ENCODERS)}, or a name from timm.list_models()")
     return name
 
 
+def is_plain_transformer(encoder: str) -> bool:
+    return timm.models.is_model_in_modules(timm_name(encoder), ["vision_transformer", "deit"])
+
+
 def create_backbone(encoder: str, *, pretrained: bool, **options: Any) -> Any:
-    try:
+    with loading(f"encoder '{encoder}'"):
         return timm.create_model(timm_name(encoder), pretrained=pretrained, **options)
-    except InputError:
-        raise
-    except Exception as error:  # The hub's HTTP client shares no base class with timm's own errors.
-        raise InputError(f"encoder '{encoder}' cannot be loaded: {error!r:.200}") from error
+
+
+def normaliser(backbone: Any) -> Normalise:
+    return Normalise(backbone.pretrained_cfg["mean"], backbone.pretrained_cfg["std"])
 
 
 class Encoder(nn.Module):
-    """RGB in [0, 1] to one (B, C, H / stride, W / stride) map for each of `strides`. H and W are multiples of 32."""
+    """RGB in [0, 1] to a (B, C, H / stride, W / stride) map for each of `strides`, which must divide H and W.
 
-    def __init__(self, name: str, strides: Sequence[int] = (4, 8, 16, 32), *, pretrained: bool) -> None:
+    `taps` replaces the backbone's usual layers. A backbone that starts at stride 4 gets the halved image for stride 2.
+    """
+
+    def __init__(
+        self, name: str, strides: Sequence[int] = PYRAMID[1:], *, pretrained: bool, taps: Sequence[Tap] = ()
+    ) -> None:
         super().__init__()
-        self.backbone = create_backbone(name, pretrained=pretrained, features_only=True)
-        statistics = self.backbone.pretrained_cfg
-        self.normalise = Normalise(statistics["mean"], statistics["std"])
-        offered = self.backbone.feature_info.reduction()
-        if not set(strides) <= set(offered):
+        chain = timm.models.is_model_in_modules(timm_name(name), CHAINS)
+        model = create_backbone(name, pretrained=pretrained, features_only=not chain)
+        self.normalise = normaliser(model)
+        self.fixed_size = (
+            model.pretrained_cfg["input_size"][1:] if model.pretrained_cfg.get("fixed_input_size") else None
+        )
+        if chain:
+            model.feature_info = list(taps) or _chain_taps(model, max(strides))
+            nested = any("." in tap["module"] for tap in model.feature_info)
+            model = FeatureListNet(model, tuple(range(len(model.feature_info))), flatten_sequential=nested)
+        self.backbone = model
+        self.channels_last = getattr(model, "output_fmt", None) == "NHWC"
+
+        offered = model.feature_info.reduction()
+        if not set(strides) <= {2, *offered}:
             raise InputError(f"encoder '{name}' has maps at strides {offered}, and this model needs {list(strides)}")
-        self.levels = [offered.index(stride) for stride in strides]
-        self.channels: list[int] = [self.backbone.feature_info.channels()[level] for level in self.levels]
+        deepest = {stride: level for level, stride in enumerate(offered)}
+        self.strides = list(strides)
+        self.levels = list(range(len(taps))) or [deepest.get(stride) for stride in strides]
+        self.channels: list[int] = [
+            3 if level is None else model.feature_info.channels()[level] for level in self.levels
+        ]
 
     def forward(self, image: Tensor) -> list[Tensor]:
-        maps = self.backbone(self.normalise(image))
-        return [maps[level] for level in self.levels]
+        image = self.normalise(image)
+        maps = self.backbone(resize(image, *self.fixed_size) if self.fixed_size else image)
+        pyramid = []
+        for level, stride in zip(self.levels, self.strides, strict=True):
+            if level is None:
+                pyramid.append(functional.avg_pool2d(image, stride))
+                continue
+            features = maps[level].permute(0, 3, 1, 2) if self.channels_last else maps[level]
+            size = (image.shape[-2] // stride, image.shape[-1] // stride)
+            # Unpadded convolutions and fixed input sizes give other sizes.
+            pyramid.append(features if features.shape[-2:] == size else resize(features, *size))
+        return pyramid
+
+
+def _chain_taps(model: Any, deepest: int) -> list[Tap]:
+    taps = [tap for tap in model.feature_info if tap["reduction"] <= deepest]
+    if isinstance(model, timm.models.DenseNet):
+        # As in DenseDepth and BTS, a skip is a dense block's narrow input, and not its output.
+        before = [tap["num_chs"] for tap in taps]
+        inputs = [("pool0", before[0])] + [(f"transition{block}", before[block] // 2) for block in range(1, len(taps))]
+        for tap, (layer, channels) in zip(taps[1:-1], inputs, strict=False):
+            tap.update(module=f"features.{layer}", num_chs=channels)
+    return taps

@@ -22,12 +22,20 @@ def conv_bn_relu(inputs: int, outputs: int) -> nn.Sequential:
     )
 
 
-class Float32Conv(nn.Conv2d):
-    """Ignores autocast: bf16 steps are 3.9 mm at arm's length."""
+def resize(features: Tensor, height: int, width: int) -> Tensor:
+    return functional.interpolate(features, (height, width), mode="bilinear")
+
+
+class Float32(nn.Module):
+    """Runs `layer` outside autocast: bf16 steps are 3.9 mm at arm's length."""
+
+    def __init__(self, layer: nn.Module) -> None:
+        super().__init__()
+        self.layer = layer
 
     def forward(self, features: Tensor) -> Tensor:
         with torch.autocast(features.device.type, enabled=False):
-            return super().forward(features.float())
+            return self.layer(features.float())
 
 
 class BoundedDepth(nn.Module):
@@ -45,5 +53,5 @@ class BoundedDepth(nn.Module):
         return (self.max_depth * torch.sigmoid(logits + self.shift)).clamp_min(NEAREST_DEPTH)
 
 
-def depth_head(channels: int, max_depth: float, start_depth: float | None, kernel: int = 3) -> nn.Sequential:
-    return nn.Sequential(Float32Conv(channels, 1, kernel, padding=kernel // 2), BoundedDepth(max_depth, start_depth))
+def depth_head(channels: int, max_depth: float, start_depth: float | None) -> Float32:
+    return Float32(nn.Sequential(nn.Conv2d(channels, 1, 3, padding=1), BoundedDepth(max_depth, start_depth)))

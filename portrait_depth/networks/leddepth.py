@@ -5,7 +5,8 @@ from torch import Tensor, nn
 
 from portrait_depth.networks.base import PaddedNetwork
 from portrait_depth.networks.encoder import Encoder
-from portrait_depth.networks.layers import conv_bn_relu, depth_head, double
+from portrait_depth.networks.layers import BoundedDepth, Float32, conv_bn_relu, double
+from portrait_depth.networks.reordered import EnlargingConv, OneChannelConv
 
 WIDTH = 64
 
@@ -28,8 +29,16 @@ class SelectiveFusion(nn.Module):
 
 
 class LedDepth(PaddedNetwork):
+    """`reordered=False` runs the last two convolutions as published: the same weights and output, more slowly."""
+
     def __init__(
-        self, encoder: str = "resnet18", max_depth: float = 10.0, start_depth: float | None = None, *, pretrained: bool
+        self,
+        encoder: str = "resnet18",
+        max_depth: float = 10.0,
+        start_depth: float | None = None,
+        reordered: bool = True,
+        *,
+        pretrained: bool,
     ) -> None:
         super().__init__()
         self.encoder = Encoder(encoder, pretrained=pretrained)
@@ -37,11 +46,11 @@ class LedDepth(PaddedNetwork):
             nn.Identity() if channels == WIDTH else nn.Conv2d(channels, WIDTH, 1) for channels in self.encoder.channels
         )
         self.fusions = nn.ModuleList(SelectiveFusion() for _ in range(3))
-        self.enlarge = nn.Conv2d(WIDTH, WIDTH, 3, padding=1)
-        self.head = depth_head(WIDTH, max_depth, start_depth)
+        self.enlarge = EnlargingConv(WIDTH, reordered)
+        self.head = Float32(nn.Sequential(OneChannelConv(WIDTH, reordered), BoundedDepth(max_depth, start_depth)))
 
     def predict(self, image: Tensor) -> Tensor:
         *skips, features = (reduce(level) for reduce, level in zip(self.reduce, self.encoder(image), strict=True))
         for fuse, skip in zip(self.fusions, reversed(skips), strict=True):
             features = fuse(skip, double(features))
-        return self.head(self.enlarge(double(double(features))).relu_())
+        return self.head(self.enlarge(features).relu_())

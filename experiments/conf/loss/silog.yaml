@@ -1,4 +1,4 @@
-defaults: [base, _self_]
+# LedDepth's loss.
+defaults: [custom, _self_]
 
-weights:
-  silog: 1.0
+weights: {silog: 1.0}
