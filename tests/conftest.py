@@ -16,3 +16,8 @@ def real_data():
     if not root.is_dir():
         pytest.skip("no real sensor files: set PORTRAIT_DEPTH_TEST_DATA")
     return root
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    os.environ["PORTRAIT_DEPTH_CACHE"] = str(tmp_path_factory.mktemp("cache"))
