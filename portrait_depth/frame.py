@@ -1,8 +1,11 @@
-"""One RGB-D frame as NumPy arrays: what readers and the generator give."""
+"""One RGB-D frame: as NumPy arrays, and as an entry in a list of files."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+
+from portrait_depth.camera import pinhole
 
 
 @dataclass(frozen=True)
@@ -22,3 +25,28 @@ class Frame:
     subject: str
     face: np.ndarray | None = None
     pose: tuple[float, float, float] | None = None
+
+
+class Record(NamedTuple):
+    """Where a frame is stored, and what is known of it without opening a file. Empty means not stated.
+
+    image, depth, face: file paths.
+    split: "train", "val" or "test".
+    intrinsics: fx, fy, cx, cy in pixels; cx and cy are None for a centred camera.
+    """
+
+    name: str
+    image: str = ""
+    depth: str = ""
+    face: str = ""
+    subject: str = ""
+    split: str = ""
+    intrinsics: tuple[float, float, float | None, float | None] | None = None
+    pose: tuple[float, float, float] | None = None
+
+    def camera(self, height: int, width: int) -> np.ndarray | None:
+        """(3, 3) intrinsics for an image of this size, where they are stated."""
+        if self.intrinsics is None:
+            return None
+        fx, fy, cx, cy = self.intrinsics
+        return pinhole(fx, fy, (width - 1) / 2 if cx is None else cx, (height - 1) / 2 if cy is None else cy)

@@ -15,7 +15,16 @@ module:
   _target_: lightning_modules.leddepth.LedDepthModule
   learning_rate: ${budget.learning_rate}
 
-augment: {}
+augment:
+  flip: 0.5
+  brightness: 0.2
+  contrast: 0.2
+  gamma: 20
+  hue: 20
+  saturation: 30
+  value: 20
+  cutdepth: 0.25
+  cutdepth_width: 0.75
 
 paper:
   epochs: 50

@@ -1,0 +1,133 @@
+"""Some of a dataset's frames: each checked once, and read from the cache where that is faster."""
+
+import hashlib
+import io
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from datamodules import frame_store
+from datamodules.cache import Cache, write_whole
+from datamodules.checks import SURVEY, survey_frame
+from datamodules.geometry import shrink
+from datamodules.listing import Listing
+from datamodules.parallel import map_frames
+from datamodules.readers.base import Reader
+from datamodules.tree import modified
+from portrait_depth.frame import Frame, Record
+
+
+class Frames:
+    """A frame is the same whether or not it comes from the cache. Call `prepare` before reading any.
+
+    indices: which records of the listing.
+    short_side: pixels to shrink larger frames to, or None for frames as they are.
+    """
+
+    def __init__(
+        self, reader: Reader, listing: Listing, indices: np.ndarray, cache: Cache, short_side: int | None = None
+    ) -> None:
+        self.reader = reader
+        self.listing = listing
+        self.indices = indices
+        self.cache = cache
+        self.short_side = short_side
+        # A generated frame is kept whole, so that another image size does not render it again.
+        self._stored_side = None if reader.generated else short_side
+        self._keeps_pixels = reader.generated or short_side is not None
+        self.entry = cache.entry("frames", reader, self._stored_side)
+        self.survey = np.zeros(len(indices), SURVEY)
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    def __getitem__(self, position: int) -> Frame:
+        record = self.record(position)
+        frame = frame_store.load(self._path(position), record) if self._keeps_pixels else None
+        frame = frame or self.reader.read(record)
+        return frame if self.short_side is None else shrink(frame, self.short_side)
+
+    def record(self, position: int) -> Record:
+        return self.listing[self.indices[position]]
+
+    def prepare(self, label: str, keep: set[Path]) -> int:
+        """Checks each new or changed frame, fills `survey`, and caches what fits. Returns how many frames did not.
+
+        keep: the cache entries that this run uses, which are not dropped to make room.
+        """
+        self.survey["stamp"] = [self._stamp(self.record(position)) for position in range(len(self))]
+        with self.cache.locked(self.entry):
+            known = self._known()
+            rows = np.searchsorted(known["stamp"], self.survey["stamp"])
+            checked = np.isin(self.survey["stamp"], known["stamp"])
+            self.survey[checked] = known[rows[checked]]
+
+            absent = self._absent()
+            unchecked = np.flatnonzero(~checked)
+            room = dict.fromkeys(unchecked.tolist(), 0)
+            if len(absent) or len(unchecked):
+                room.update(self._share_room(absent, len(known) + len(unchecked), keep))
+            description = f"{'Rendering' if self.reader.generated else 'Checking'} {label}"
+            work = sorted(room.items())
+            try:
+                for row, (position, _) in zip(map_frames(self._check, work, description), work, strict=True):
+                    self.survey[position] = row
+            finally:
+                if len(unchecked):
+                    self._remember(known, keep)
+            return len(self._absent())
+
+    def _stamp(self, record: Record) -> int:
+        times = [modified(path) for path in self.reader.files(record)]
+        return int.from_bytes(hashlib.blake2b(repr((record, times)).encode(), digest_size=8).digest())
+
+    def _path(self, position: int) -> Path:
+        return self.entry / str(self.survey["stamp"][position])
+
+    def _known(self) -> np.ndarray:
+        with suppress(OSError, ValueError, EOFError):
+            return np.load(self.entry / "survey.npy")
+        return np.zeros(0, SURVEY)
+
+    def _remember(self, known: np.ndarray, keep: set[Path]) -> None:
+        rows = np.concatenate([known, self.survey[self.survey["height"] > 0]])
+        packed = io.BytesIO()
+        np.save(packed, rows[np.unique(rows["stamp"], return_index=True)[1]])
+        growth = packed.tell() - known.nbytes
+        if self.cache.make_room(growth, keep) == growth:
+            write_whole(self.entry / "survey.npy", packed.getvalue())
+
+    def _absent(self) -> np.ndarray:
+        """Positions of the frames whose pixels belong in the cache and are not there."""
+        if not self._keeps_pixels:
+            return np.zeros(0, int)
+        names = os.listdir(self.entry) if os.access(self.entry, os.R_OK) else []  # noqa: PTH208
+        stored = np.array([int(name) for name in names if name.isdigit()], np.uint64)
+        return np.flatnonzero(~np.isin(self.survey["stamp"], stored))
+
+    def _share_room(self, absent: np.ndarray, survey_rows: int, keep: set[Path]) -> dict[int, int]:
+        """The bytes that each absent frame may take, for as many as fit. Workers then need no shared count."""
+        if not len(absent) or not os.access(self.entry, os.W_OK):
+            return {}
+        if self.reader.generated:
+            each = frame_store.stored_bytes(*self.reader.read(self.record(absent[0])).depth.shape)
+        else:
+            # Room for a frame four times as wide as it is high, which admits KITTI's.
+            each = 4 * frame_store.stored_bytes(self._stored_side or 0, self._stored_side or 0)
+        reserved = SURVEY.itemsize * survey_rows + 1024
+        room = self.cache.make_room(each * len(absent) + reserved, keep) - reserved
+        return dict.fromkeys(absent[: max(0, room // each)].tolist(), each)
+
+    def _check(self, task: tuple[int, int]) -> tuple:
+        position, room = task
+        record = self.record(position)
+        stored = frame_store.load(self._path(position), record) if self.reader.generated else None
+        frame = stored or self.reader.read(record)
+        row = survey_frame(self.reader, record, frame, int(self.survey["stamp"][position]))
+        if room:
+            frame = frame if self._stored_side is None else shrink(frame, self._stored_side)
+            if frame_store.stored_bytes(*frame.depth.shape) <= room:
+                write_whole(self._path(position), frame_store.pack(frame))
+        return row

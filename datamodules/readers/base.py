@@ -1,0 +1,36 @@
+"""What a dataset has to provide."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import ClassVar
+
+from datamodules.tree import Tree
+from portrait_depth.frame import Frame, Record
+
+
+class Reader(ABC):
+    """Subclasses are frozen dataclasses of their settings, so that `repr` tells one dataset's cache from another's."""
+
+    #: Frames that come from no file hold no one's data, and are costly enough to keep whole in the cache.
+    generated: ClassVar[bool] = False
+    #: The metres between which a frame's median depth must lie.
+    plausible_depth: ClassVar[tuple[float, float]] = (0.05, 100.0)
+
+    @abstractmethod
+    def list_frames(self, tree: Tree) -> Iterable[Record]:
+        """Every frame, in a fixed order. Look at the disk through `tree`, so that a change renews the cached list."""
+
+    @abstractmethod
+    def read(self, record: Record) -> Frame: ...
+
+    def files(self, record: Record) -> Iterable[str]:
+        """Every file that `read` opens. The frame is checked and cached again when one of them changes."""
+        return filter(None, (record.image, record.depth, record.face))
+
+    def for_scoring(self, frame: Frame) -> Frame:
+        """The frame without the depth that the dataset's usual protocol leaves out of a score."""
+        return frame
+
+    def unit_advice(self) -> str:
+        """Ends the message about a depth that cannot be right."""
+        return "are these the dataset's original files?"

@@ -1,0 +1,133 @@
+"""From a frame of any size to an augmented training sample."""
+
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+
+from datamodules.geometry import view
+from portrait_depth.errors import InputError, unknown_name
+from portrait_depth.frame import Frame
+
+COLOUR_PROBABILITY = 0.5
+#: Settings that are not listed lie between 0 and 1.
+RANGES = {
+    "rotation": (0, 180),
+    "crop": (0.25, 1),
+    "gamma": (0, 99),
+    "hue": (0, 180),
+    "saturation": (0, 255),
+    "value": (0, 255),
+}
+
+
+@dataclass(frozen=True)
+class Augmentation:
+    """A model's recipe. Everything is off by default.
+
+    flip, channel_swap, cutdepth: probabilities.
+    rotation: the most degrees either way.
+    crop: the smallest share of the frame's shorter side that a sample shows.
+    brightness, contrast (shares), gamma (percent), hue, saturation, value (OpenCV's units): the most change either
+    way. Each of those three groups is applied to half of the samples.
+    """
+
+    flip: float = 0.0
+    rotation: float = 0.0
+    crop: float = 1.0
+    brightness: float = 0.0
+    contrast: float = 0.0
+    gamma: float = 0.0
+    hue: float = 0.0
+    saturation: float = 0.0
+    value: float = 0.0
+    channel_swap: float = 0.0
+    cutdepth: float = 0.0
+    cutdepth_width: float = 0.75
+
+    @classmethod
+    def of(cls, settings: Mapping[str, float] | None) -> "Augmentation":
+        names = [field.name for field in fields(cls)]
+        if not isinstance(settings, Mapping | None):
+            raise InputError(f"augment must map names to numbers, or be null, not {settings!r}")
+        for name, value in (settings or {}).items():
+            if name not in names:
+                raise unknown_name("augmentation", name, names)
+            low, high = RANGES.get(name, (0, 1))
+            if isinstance(value, bool) or not isinstance(value, int | float) or not low <= value <= high:
+                raise InputError(f"augment.{name} must be a number from {low} to {high}, not {value!r}")
+        return cls(**(settings or {}))
+
+
+class TrainTransform:
+    """Shows the frame at the scale at which `DepthModel.estimate` will: its shorter side spans the sample's.
+
+    Along the longer side the window is placed at random, and padded where the frame is too short.
+    """
+
+    def __init__(self, size: tuple[int, int], augment: Augmentation) -> None:
+        self.size = size
+        self.augment = augment
+        self.recolour = Recolour(augment)
+
+    def __call__(self, frame: Frame, rng: np.random.Generator) -> Frame:
+        augment = self.augment
+        scale = min(self.size) / min(frame.depth.shape) / rng.uniform(augment.crop, 1)
+        extent, window = np.array(frame.depth.shape[::-1]), np.array(self.size[::-1]) / scale
+        slack = extent - window
+        # Whole pixels, so that a frame already at this scale is copied and not blurred.
+        corner = np.trunc(rng.random(2) * (slack + np.sign(slack.round(6))))
+        corner = np.clip(corner, np.minimum(slack, 0), np.maximum(slack, 0))
+        roll = rng.uniform(-augment.rotation, augment.rotation)
+        frame = view(frame, self.size, corner + (window - 1) / 2, scale, roll, flip=rng.random() < augment.flip)
+
+        image = self.recolour(frame.image, rng)
+        if rng.random() < augment.cutdepth:
+            image = cut_depth(image, frame.depth, augment.cutdepth_width, rng)
+        return replace(frame, image=image)
+
+
+class Recolour:
+    """The colour changes of a recipe, on (H, W, 3) uint8. The one place that uses albumentations."""
+
+    def __init__(self, augment: Augmentation) -> None:
+        # Otherwise the import asks a server for newer versions.
+        os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"
+        import albumentations
+
+        self.steps: list[tuple[float, Any]] = []
+        if augment.brightness or augment.contrast:
+            step = albumentations.RandomBrightnessContrast(augment.brightness, augment.contrast, p=1)
+            self.steps.append((COLOUR_PROBABILITY, step))
+        if augment.gamma:
+            step = albumentations.RandomGamma((100 - augment.gamma, 100 + augment.gamma), p=1)
+            self.steps.append((COLOUR_PROBABILITY, step))
+        if augment.hue or augment.saturation or augment.value:
+            step = albumentations.HueSaturationValue(augment.hue, augment.saturation, augment.value, p=1)
+            self.steps.append((COLOUR_PROBABILITY, step))
+        if augment.channel_swap:
+            self.steps.append((augment.channel_swap, albumentations.ChannelShuffle(p=1)))
+
+    def __call__(self, image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        for probability, step in self.steps:
+            if rng.random() < probability:
+                # Left to its own generator, every worker and every epoch would draw the same changes.
+                step.set_random_seed(int(rng.integers(2**32)))
+                image = step(image=image)["image"]
+        return image
+
+
+def cut_depth(image: np.ndarray, depth: np.ndarray, widest: float, rng: np.random.Generator) -> np.ndarray:
+    """Vertical CutDepth (Kim et al. 2022): a full-height strip of the photo shows its depth, white being the farthest.
+
+    The strip starts at a W and is max((W - a W) b `widest`, 1) wide, with a and b uniform in [0, 1).
+    """
+    width = depth.shape[1]
+    left = math.floor(rng.random() * width)
+    strip = slice(left, left + max(math.floor((width - left) * rng.random() * widest), 1))
+    image = image.copy()
+    image[:, strip] = np.rint(depth[:, strip, None] * (255 / (depth.max() or 1)))
+    return image

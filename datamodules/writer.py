@@ -1,0 +1,99 @@
+"""Writes generated frames in the layout that `data=folder` reads."""
+
+import json
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from datamodules.listing import Listing
+from datamodules.parallel import map_frames
+from datamodules.readers.synthetic import SyntheticReader
+from datamodules.splits import assign_splits
+from datamodules.tree import Tree
+from portrait_depth.atomic import replace_text
+from portrait_depth.depth_files import write_depth
+from portrait_depth.errors import InputError, check_format
+from portrait_depth.files import read_text, reading
+from portrait_depth.frame import Record
+from portrait_depth.images import write_image
+from portrait_depth.manifest import manifest_text
+
+FORMAT = 1
+#: Exists until the manifest does, and holds the record of each finished frame.
+JOURNAL = "unfinished.jsonl"
+
+
+def write_folder(reader: SyntheticReader, folder: Path) -> None:
+    """Continues an unfinished render with the same settings, and refuses any other folder that is not empty.
+
+    The manifest is written last, with the split that `data=synthetic` gives the same frames.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    _claim(reader, folder)
+    try:
+        with FileLock(folder / ".lock", timeout=0):
+            if not (folder / "manifest.csv").exists():
+                _write_frames(reader, folder)
+            (folder / JOURNAL).unlink(missing_ok=True)
+    except Timeout:
+        raise InputError(f"{folder}: another render is writing there") from None
+
+
+def _claim(reader: SyntheticReader, folder: Path) -> None:
+    path = folder / "render.json"
+    description = {"format": FORMAT, **asdict(reader)}
+    if path.exists():
+        with reading(path, "a render's description"):
+            found = json.loads(read_text(path))
+            check_format(path, found["format"], FORMAT)
+        if found != description:
+            raise InputError(f"{folder} holds a render with other settings; choose another output_dir")
+    elif any(not entry.name.startswith(".") for entry in folder.iterdir()):
+        raise InputError(f"{folder} is not empty; choose another output_dir")
+    else:
+        replace_text(path, json.dumps(description, indent=2))
+
+
+def _write_frames(reader: SyntheticReader, folder: Path) -> None:
+    wanted = list(reader.list_frames(Tree()))
+    done = {}
+    with (folder / JOURNAL).open("a+", buffering=1) as journal:
+        journal.seek(0)
+        for line in journal:
+            # A kill can cut the last line short.
+            with suppress(ValueError):
+                record = Record._make(json.loads(line))
+                done[record.name] = record
+        journal.write("\n")
+        for name in ("rgb", "depth", "face"):
+            (folder / name).mkdir(exist_ok=True)
+        left = [record for record in wanted if record.name not in done]
+        for record in map_frames(_FrameWriter(reader, folder), left, "Rendering"):
+            journal.write(json.dumps(record) + "\n")
+            done[record.name] = record
+    listing = Listing.of(wanted, [])
+    splits, notes = assign_splits(listing.subjects, listing.splits)
+    if notes:
+        # Too few subjects to keep apart, which a manifest may not state.
+        splits = np.full(len(wanted), "")
+    records = (done[record.name]._replace(split=split) for record, split in zip(wanted, splits, strict=True))
+    replace_text(folder / "manifest.csv", manifest_text(records))
+
+
+@dataclass(frozen=True)
+class _FrameWriter:
+    reader: SyntheticReader
+    folder: Path
+
+    def __call__(self, record: Record) -> Record:
+        frame = self.reader.read(record)
+        assert frame.face is not None
+        (fx, _, cx), (_, fy, cy), _ = frame.intrinsics.tolist()
+        image, depth, face = f"rgb/{record.name}.png", f"depth/{record.name}.exr", f"face/{record.name}.png"
+        write_image(self.folder / image, frame.image)
+        write_depth(self.folder / depth, frame.depth)
+        write_image(self.folder / face, frame.face)
+        return record._replace(image=image, depth=depth, face=face, intrinsics=(fx, fy, cx, cy), pose=frame.pose)

@@ -1,0 +1,27 @@
+"""Renders heads with exact depth into a folder that data=folder reads."""
+
+import shlex
+
+from omegaconf import DictConfig
+
+from experiments.command import launch
+from experiments.settings import plain
+
+
+def main(settings: DictConfig) -> None:
+    values = plain(settings)
+
+    from datamodules.readers.synthetic import SyntheticReader
+    from datamodules.settings import location
+    from datamodules.synthetic.generator import GeneratorSettings
+    from datamodules.writer import write_folder
+
+    folder, frames = location(values.pop("output_dir")), values.pop("frames")
+    write_folder(SyntheticReader(GeneratorSettings(**values), frames), folder)
+    print(f"Wrote {frames} frames to {folder}. Next:")
+    for command in ("inspect", "run"):
+        print(f"  python -m experiments.{command} data=folder {shlex.quote(f'data.root={folder}')}")
+
+
+if __name__ == "__main__":
+    launch(main, "render", __doc__)

@@ -1,0 +1,111 @@
+"""Depth maps on disk: 16-bit PNG, TIFF, EXR and NPY."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from portrait_depth.errors import InputError
+from portrait_depth.files import check_size, reading
+from portrait_depth.images import open_image
+
+DEPTH_SUFFIXES = (".png", ".tif", ".tiff", ".exr", ".npy")
+MILLIMETRES = 1000
+SATURATED = 65535
+#: Renderers store 1e10 where a ray hits nothing.
+NO_SURFACE = 1e9
+
+
+def read_depth(path: str | Path, scale: float | None = None) -> np.ndarray:
+    """(H, W) float32 metres, with 0 where the file has 0, a negative value, NaN, infinity or a saturated 16-bit value.
+
+    scale: stored units per metre. By default integers are millimetres and floats are metres.
+    """
+    stored = read_stored(path)
+    if stored.dtype.itemsize == 1:
+        raise InputError(f"{path}: 8-bit depth is a picture, not a measurement; use 16-bit PNG, TIFF, EXR or NPY")
+    if stored.dtype.kind not in "uif":
+        raise InputError(f"{path}: holds {stored.dtype} values, not depth")
+    is_float = stored.dtype.kind == "f"
+    with np.errstate(over="ignore", invalid="ignore"):
+        depth = stored.astype(np.float32)
+    depth[~((depth > 0) & (depth < NO_SURFACE if is_float else depth != SATURATED))] = 0
+    depth /= scale or (1 if is_float else MILLIMETRES)
+    return depth
+
+
+def read_stored(path: str | Path) -> np.ndarray:
+    """(H, W) values as the file holds them. Colour channels count as one if they are equal."""
+    suffix = _suffix(path)
+    if suffix == ".exr":
+        values = _read_exr(path)
+    elif suffix == ".npy":
+        values = _read_npy(path)
+    else:
+        with open_image(path) as image:
+            values = np.asarray(image)
+    if values.ndim == 2:
+        return values
+    if values.dtype.itemsize > 1 and not all(
+        np.array_equal(values[..., 0], values[..., channel], equal_nan=True)
+        for channel in range(1, min(3, values.shape[2]))
+    ):
+        raise InputError(f"{path}: its channels differ; depth has one value per pixel")
+    return values[..., 0]
+
+
+def write_depth(path: str | Path, depth: np.ndarray, scale: float | None = None) -> None:
+    """Writes (H, W) metres so that `read_depth` with the same scale returns them.
+
+    PNG holds 16-bit integers, and depth past their range is written as missing. The others hold float32.
+    """
+    suffix = _suffix(path)
+    if suffix == ".png":
+        units = np.rint(depth.astype(np.float64) * (scale or MILLIMETRES))
+        Image.fromarray(np.where((units > 0) & (units < SATURATED), units, 0).astype(np.uint16)).save(path)
+        return
+    values = np.ascontiguousarray(depth * (scale or 1), dtype=np.float32)
+    if suffix == ".npy":
+        with Path(path).open("wb") as file:
+            np.save(file, values)
+    elif suffix == ".exr":
+        import OpenEXR
+
+        with Path(path).open("wb") as file:
+            header = {"compression": OpenEXR.ZIP_COMPRESSION, "type": OpenEXR.scanlineimage}
+            OpenEXR.File(header, {"Z": values}).write(file)
+    else:
+        Image.fromarray(values).save(path)
+
+
+def _suffix(path: str | Path) -> str:
+    suffix = Path(path).suffix.lower()
+    if suffix not in DEPTH_SUFFIXES:
+        raise InputError(f"{path}: depth must be 16-bit PNG, TIFF, EXR or NPY")
+    return suffix
+
+
+def _read_npy(path: str | Path) -> np.ndarray:
+    with reading(path, "a NumPy array"):
+        values = np.lib.format.open_memmap(path, mode="r")
+        if values.ndim == 3 and values.shape[0] == 1:
+            values = values[0]
+        if values.ndim != 2 and not (values.ndim == 3 and 1 <= values.shape[2] <= 4):
+            raise InputError(f"{path}: has shape {values.shape}; depth is (height, width)")
+        check_size(path, *values.shape[:2])
+        return np.array(values)
+
+
+def _read_exr(path: str | Path) -> np.ndarray:
+    import OpenEXR
+
+    with reading(path, "an EXR file"):
+        # OpenEXR gives one message for every failure, so a missing file is found first.
+        Path(path).stat()
+        for part in OpenEXR.File(str(path), header_only=True).parts:
+            (left, top), (right, bottom) = (map(int, corner) for corner in part.header["dataWindow"])
+            check_size(path, bottom - top + 1, right - left + 1)
+        channels = OpenEXR.File(str(path), separate_channels=True).channels()
+        named = [name for name in channels if name.upper() == "Z" or "depth" in name.lower()]
+        names = named or [name for name in channels if name != "A"]
+        return np.dstack([channels[name].pixels for name in names])

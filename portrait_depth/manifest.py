@@ -1,0 +1,165 @@
+"""Lists of frames as people and spreadsheets save them: a manifest CSV, or the pair lists of BTS."""
+
+import csv
+import io
+import math
+import os
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from portrait_depth.errors import InputError
+from portrait_depth.files import read_text, reading
+from portrait_depth.frame import Record
+
+FILES = ("image", "depth", "face")
+CAMERA = ("fx", "fy", "cx", "cy")
+POSE = ("yaw", "pitch", "roll")
+COLUMNS = (*FILES, "subject", "split", *CAMERA, *POSE)
+SPLIT_NAMES = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("val", "valid", "validation", "dev"), "val"),
+    **dict.fromkeys(("test", "testing"), "test"),
+    "": "",
+}
+SEPARATORS = ",;\t|"
+HEADER_WITHIN = 50
+NOT_STATED = {"", "na", "n/a", "#n/a", "nan", "none", "null", "-"}
+
+
+def read_manifest(path: str | Path, required: Sequence[str] = ("image", "depth")) -> list[Record]:
+    """One record per row, named by its image's path. Relative paths start at the manifest's folder.
+
+    Columns other than `COLUMNS` are ignored, and so are the lines above the header. No listed file is opened.
+    """
+    lines = io.StringIO(read_text(path)).readlines()
+    start, separator = _find_header(path, lines)
+    rows = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=False)
+    folder = str(Path(path).parent)
+    records = []
+    with reading(path, "a CSV file"):
+        header = _names(next(rows))
+        for column in COLUMNS:
+            if header.count(column) > 1:
+                raise InputError(f"{path}: the column '{column}' appears twice")
+            if column in required and column not in header:
+                raise InputError(f"{path}: no '{column}' column; the header has: {', '.join(filter(None, header))}")
+        for row in rows:
+            cells = [cell.strip() for cell in row]
+            if not any(cells) or (cells[0].lower() == header[0] and _names(cells) == header):
+                continue
+            try:
+                if any(cells[len(header) :]):
+                    raise ValueError(f"{len(cells)} cells under {len(header)} columns; quote cells with '{separator}'")
+                records.append(_record(dict(zip(header, cells, strict=False)), folder, required))
+            except ValueError as error:
+                raise InputError(f"{path}, line {start + rows.line_num}: {error}") from None
+    if not records:
+        raise InputError(f"{path}: lists no frames")
+    return records
+
+
+def manifest_text(records: Iterable[Record]) -> str:
+    """The records' paths are written as they are, so give them relative to the manifest's folder."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(COLUMNS)
+    for record in records:
+        numbers = (*(record.intrinsics or [None] * 4), *(record.pose or [None] * 3))
+        writer.writerow((record.image, record.depth, record.face, record.subject, record.split, *numbers))
+    return text.getvalue()
+
+
+def read_pairs(path: str | Path) -> list[tuple[str, str, float | None]]:
+    """Lines of `image depth [focal]`, with paths relative to a dataset's root even if they start with a slash.
+
+    Lines whose depth is `None`, as in KITTI's test list, have no truth and are left out.
+    """
+    pairs = []
+    for number, line in list_lines(path):
+        found = _PAIR.fullmatch(line)
+        try:
+            if not found:
+                raise ValueError(f"expected 'image depth' or 'image depth focal', found '{line[:80]}'")
+            focal = _number(found["focal"] or "", "focal")
+            if focal is not None and focal <= 0:
+                raise ValueError(f"the focal length must be positive, not {focal}")
+        except ValueError as error:
+            raise InputError(f"{path}, line {number}: {error}") from None
+        if found["depth"].lower() != "none":
+            pairs.append((_portable(found["image"]), _portable(found["depth"]), focal))
+    if not pairs:
+        raise InputError(f"{path}: lists no frames")
+    return pairs
+
+
+def list_lines(path: str | Path) -> list[tuple[int, str]]:
+    """A list file's lines with their numbers, without blank lines and comments."""
+    lines = (line.strip() for line in read_text(path).splitlines())
+    return [(number, line) for number, line in enumerate(lines, 1) if line.strip(",;") and not line.startswith("#")]
+
+
+# A path ends at its suffix, so it may hold spaces.
+_PAIR = re.compile(
+    r"""
+    "?(?P<image>.{1,1000}?\.(?:jpe?g|png|webp|bmp|tiff?|hei[cf]))"?[\s,;]+
+    "?(?P<depth>None|.{1,1000}?\.(?:png|tiff?|exr|npy|jpe?g))"?
+    (?:[\s,;]+"?(?P<focal>[^\s;"]*[^\s,;"])"?)?[\s,;]*
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def _names(cells: Iterable[str]) -> list[str]:
+    return [cell.strip().lower() for cell in cells]
+
+
+def _find_header(path: str | Path, lines: list[str]) -> tuple[int, str]:
+    with reading(path, "a CSV file"):
+        for number, line in enumerate(lines[:HEADER_WITHIN]):
+            for separator in SEPARATORS:
+                if "image" in _names(next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])):
+                    return number, separator
+    raise InputError(f"{path}: no header row with an 'image' column")
+
+
+def _record(row: dict[str, str], folder: str, required: Sequence[str]) -> Record:
+    for column in required:
+        if not row.get(column):
+            raise ValueError(f"'{column}' is empty")
+    image, depth, face = (_portable(row.get(column, "")) for column in FILES)
+    split = SPLIT_NAMES.get(row.get("split", "").lower())
+    if split is None:
+        raise ValueError(f"split '{row['split']}' is not train, val or test")
+    fx, fy, cx, cy, yaw, pitch, roll = (_number(row.get(column, ""), column) for column in (*CAMERA, *POSE))
+    focal = fy if fx is None else fx
+    if focal is None and (cx is not None or cy is not None):
+        raise ValueError("cx and cy need a focal length in 'fx'")
+    if any(value is not None and value <= 0 for value in (fx, fy)):
+        raise ValueError("fx and fy must be positive")
+    return Record(
+        image,
+        *(os.path.join(folder, file) if file.lower() not in NOT_STATED else "" for file in (image, depth, face)),  # noqa: PTH118
+        subject=row.get("subject", ""),
+        split=split,
+        intrinsics=None if focal is None else (focal, fy or focal, cx, cy),
+        pose=None if yaw is None or pitch is None or roll is None else (yaw, pitch, roll),
+    )
+
+
+def _portable(path: str) -> str:
+    return path.replace("\\", "/")
+
+
+def _number(text: str, column: str) -> float | None:
+    if text.lower() in NOT_STATED:
+        return None
+    if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
+        raise ValueError(f"{column} '{text}' could be a decimal or thousands; write it with a decimal point")
+    try:
+        value = float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        raise ValueError(f"{column} '{text}' is not a plain number")
+    return value
