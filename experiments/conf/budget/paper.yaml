@@ -2,10 +2,11 @@
 name: paper
 epochs: ${model.paper.epochs}
 batch_size: ${oc.select:model.paper.batch_size,16}
-image_size: ${oc.select:model.paper.image_size,[480,640]}
+image_size: ${oc.select:model.paper.image_size,${oc.create:[480,640]}}
 learning_rate: ${model.paper.learning_rate}
 pretrained: true
 face_weight: 1.0
 background_weight: 1.0
 frames: ${oc.select:model.paper.frames,50000}
 framing: ${oc.select:model.paper.framing,scene}
+max_frames: null

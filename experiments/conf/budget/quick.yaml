@@ -2,10 +2,11 @@
 name: quick
 epochs: ${oc.select:model.quick.epochs,12}
 batch_size: ${oc.select:model.quick.batch_size,16}
-image_size: ${oc.select:model.quick.image_size,[96,96]}
+image_size: ${oc.select:model.quick.image_size,${oc.create:[96,96]}}
 learning_rate: ${oc.select:model.quick.learning_rate,1.0e-3}
 pretrained: true
 face_weight: ${oc.select:model.quick.face_weight,10.0}
 background_weight: ${oc.select:model.quick.background_weight,0.1}
 frames: ${oc.select:model.quick.frames,1500}
 framing: ${oc.select:model.quick.framing,head}
+max_frames: null

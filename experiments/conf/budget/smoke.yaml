@@ -9,3 +9,5 @@ face_weight: 1.0
 background_weight: 1.0
 frames: 24
 framing: head
+# Of each split of any dataset.
+max_frames: 32

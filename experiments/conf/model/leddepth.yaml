@@ -1,5 +1,5 @@
 defaults:
-  - override /loss: silog
+  - override /loss@_global_.loss: silog
 
 network: leddepth
 pretrained: ${budget.pretrained}
