@@ -1,5 +1,6 @@
 """From settings to the LightningModule, with its model and its loss."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -32,7 +33,9 @@ def check_same_network(settings: dict[str, Any], trained: ModelSpec, source: Pat
     for key, value in wanted.options.items():
         if key not in PLACEHOLDERS and trained.options.get(key, value) != value:
             stored = trained.options[key]
-            raise InputError(f"{source} was trained with {key} {stored}, not {value}; add model.{key}={stored}")
+            raise InputError(
+                f"{source} was trained with {key} {stored}, not {value}; add model.{key}={json.dumps(stored)}"
+            )
 
 
 def build_module(settings: dict[str, Any], start: tuple[Path, ModelSpec] | None = None) -> DepthModule:
@@ -40,7 +43,10 @@ def build_module(settings: dict[str, Any], start: tuple[Path, ModelSpec] | None 
     torch.manual_seed(settings["seed"])
     spec, pretrained = model_spec(settings), settings["model"]["pretrained"]
     if start is None:
-        model = build_model(spec, pretrained=pretrained)
+        try:
+            model = build_model(spec, pretrained=pretrained)
+        except TypeError as error:
+            raise InputError(f"model settings: {error}") from error
     else:
         path, trained = start
         model = load_model(path, replace(spec, options=trained.options | spec.options)).train()

@@ -52,7 +52,7 @@ def fit_range(model: dict[str, Any], sample: Sample, trained: ModelSpec | None =
 
     trained: the checkpoint being continued. Its values stay, except that max_depth grows to reach farther data.
     """
-    known = {} if trained is None else trained.options | {"canonical_focal": trained.canonical_focal}
+    known: dict[str, Any] = {} if trained is None else trained.options | {"canonical_focal": trained.canonical_focal}
     focal = model["canonical_focal"]
     if focal == AUTO:
         focal = known.get("canonical_focal", _rounded(sample.focal.median()))

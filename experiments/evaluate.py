@@ -17,6 +17,8 @@ from portrait_depth.errors import InputError
 
 def evaluate(config: DictConfig) -> RunFolder:
     settings = plain(config)
+    if bool(settings["checkpoint"]) == bool(settings["published"]):
+        raise InputError("name one model to score: checkpoint=FILE, or published=NAME")
     if settings["metrics"]["crop"] is not None:
         positive("metrics.crop", settings["metrics"]["crop"])
     with claim(settings, "evaluation") as folder:
@@ -43,8 +45,9 @@ def _score(config: DictConfig, folder: RunFolder) -> None:
     from lightning_modules.callbacks.progress import TestProgress
     from lightning_modules.callbacks.scoring import Scoring
     from portrait_depth.checkpoint import load_model
+    from portrait_depth.published import load_published
 
-    model = load_model(Path(config.checkpoint).expanduser())
+    model = load_published(config.published) if config.published else load_model(Path(config.checkpoint).expanduser())
     # Generated frames are rendered at the size that the model was trained on.
     sized: Any = OmegaConf.merge(config, {"budget": {"image_size": list(model.spec.image_size)}})
     settings = plain(sized)

@@ -55,7 +55,7 @@ def _check(settings: dict[str, Any]) -> None:
     positive("budget.learning_rate", settings["model"]["module"]["learning_rate"])
     flat = flatten(settings)
     for name in ("metrics.crop", "model.canonical_focal", "model.start_depth", "model.max_depth"):
-        if flat.get(name) not in (None, "auto"):
+        if flat.get(name, "auto") != "auto" and (flat[name] is not None or name == "model.max_depth"):
             positive(name, flat[name])
 
 

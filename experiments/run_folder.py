@@ -64,7 +64,7 @@ class RunFolder:
 
     def record(self) -> dict[str, Any]:
         record = _read_json(self.record_file)
-        if not isinstance(record.get("format"), int):
+        if not isinstance(record, dict) or not isinstance(record.get("format"), int):
             raise InputError(f"{self.record_file}: not written by portrait-depth")
         check_format(self.record_file, record["format"], FORMAT)
         return record
@@ -141,7 +141,7 @@ def _lock(folder: RunFolder, held: ExitStack, wait: float) -> bool:
     return True
 
 
-def _read_json(path: Path) -> dict[str, Any]:
+def _read_json(path: Path) -> Any:
     try:
         return json.loads(path.read_bytes())
     except ValueError as error:

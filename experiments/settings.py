@@ -16,7 +16,9 @@ from portrait_depth.errors import InputError, unknown_name
 
 CONFIG_MODULE = "experiments.conf"
 # Taken as typed: Hydra's grammar would refuse accents and brackets, and read `2024` as a number.
-PATH_SETTINGS = {"output_dir", "output", "input", "init", "checkpoint", "runs", "data.root", "data.cache_dir"}
+PATH_SETTING = re.compile(
+    r"output|input|init|checkpoint|published|runs|model\.source|data\.roots\..+|.+(_dir|_list|\.root|\.calibration)"
+)
 KINDS = {bool: "true or false", int: "a number", float: "a number", ListConfig: "a list such as [1,2]"}
 
 
@@ -56,7 +58,7 @@ def build(node: dict[str, Any], **arguments: Any) -> Any:
 
 def flatten(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     """Nested settings by their dotted names."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in settings.items():
         flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, dict) and value else {f"{prefix}{key}": value}
     return flat
@@ -74,7 +76,7 @@ def groups(module: str = CONFIG_MODULE) -> dict[str, list[str]]:
 
 def _quote_path(override: str) -> str:
     key, equals, value = override.partition("=")
-    if not equals or key not in PATH_SETTINGS or value == "null" or value[:1] in "'\"":
+    if not equals or not PATH_SETTING.fullmatch(key) or value == "null" or re.fullmatch(r"'.*'|\".*\"", value):
         return override
     return f"{key}={QuotedString(value, Quote.single).with_quotes()}"
 
@@ -98,6 +100,8 @@ def _compose(config_name: str, overrides: Sequence[str], known: list[str]) -> Di
 def _check_kind(key: str, defaults: DictConfig, settings: DictConfig) -> None:
     """A setting whose default is a number, a list or true or false takes only the same, or null or auto."""
     default, value = (OmegaConf.select(node, key, throw_on_resolution_failure=False) for node in (defaults, settings))
+    if isinstance(default, DictConfig) and not isinstance(value, DictConfig | None):
+        raise InputError(f"{key} is a group of settings: write {key}.NAME=VALUE; --help lists them")
     kind = KINDS.get(type(default))
     if kind and value not in (None, "auto") and KINDS.get(type(value)) != kind and key != "trainer.devices":
         raise InputError(f"{key} must be {kind}, not '{value}'")

@@ -98,7 +98,9 @@ class Tracker(Logger):
             config=config,
             name=str(options["name"] or folder.resolve().name),
             tags=[str(tag) for tag in options["tags"]],
-            **{key: options[key] and str(options[key]) for key in ("project", "entity", "group")},
+            project=str(options["project"]),
+            entity=options["entity"],
+            group=options["group"] and str(options["group"]),
             settings=wandb.Settings(
                 silent=True, console="off", init_timeout=START_TIMEOUT, finish_timeout=FINISH_TIMEOUT
             ),

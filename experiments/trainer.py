@@ -23,6 +23,7 @@ QUIET = (
     "The number of training batches .* is smaller than the logging interval",
     "Using `DistributedSampler` with the dataloaders",
     "Found .* module.* in eval mode",
+    "You have overridden `on_after_batch_transfer`",
     r"`isinstance\(treespec, LeafSpec\)` is deprecated",
 )
 
@@ -37,7 +38,7 @@ def build_trainer(
         warnings.filterwarnings("ignore", message)
     cuda = torch.cuda.is_available() and settings["accelerator"] in ("auto", "gpu", "cuda")
     distributed = ranks.is_distributed(settings)
-    defaults = {
+    defaults: dict[str, Any] = {
         "strategy": "ddp" if distributed else "auto",
         # Lightning refuses it on a CPU.
         "sync_batchnorm": distributed and cuda,
@@ -45,7 +46,7 @@ def build_trainer(
         "log_every_n_steps": 10,
         "num_sanity_val_steps": 0,
     }
-    fixed = {
+    fixed: dict[str, Any] = {
         "precision": _precision(settings, cuda),
         "default_root_dir": folder,
         "logger": logger or False,

@@ -30,6 +30,10 @@ class DepthModule(pl.LightningModule):
         """What every optimiser's rate is multiplied by, once `progress` (0 to 1) of the training is done."""
         return 1.0
 
+    def setup(self, stage: str) -> None:
+        if stage == "fit" and self.trainer.world_size > 1:
+            self.model.network.freeze_unused()
+
     def configure_optimizers(self) -> Any:
         return self.adam(self.parameters())
 

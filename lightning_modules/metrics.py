@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torchmetrics import Metric
 
+from lightning_modules.normals import normal_from_slopes
 from portrait_depth.sample import Batch
 
 HIGHER_IS_BETTER = ("delta1", "delta2", "delta3", "r2", "coverage")
@@ -133,14 +134,11 @@ def _normal_angle(prediction: Tensor, truth: Tensor, intrinsics: Tensor) -> Tens
 
 
 def _normals(depth: Tensor, intrinsics: Tensor) -> Tensor:
-    """(B, 3, H - 2, W - 2) unit normals. Inverse depth is linear in a plane's pixels, so its slopes give them."""
+    """(B, 3, H - 2, W - 2) unit normals, by central differences."""
     inverse = 1 / depth
-    fx, fy, cx, cy = (intrinsics[:, row, column].view(-1, 1, 1, 1) for row, column in ((0, 0), (1, 1), (0, 2), (1, 2)))
-    rows, columns = (torch.arange(size, device=depth.device)[1:-1] for size in depth.shape[-2:])
-    right = (inverse[..., 1:-1, 2:] - inverse[..., 1:-1, :-2]) / 2
+    across = (inverse[..., 1:-1, 2:] - inverse[..., 1:-1, :-2]) / 2
     down = (inverse[..., 2:, 1:-1] - inverse[..., :-2, 1:-1]) / 2
-    forward = inverse[..., 1:-1, 1:-1] - right * (columns - cx) - down * (rows[:, None] - cy)
-    normals = torch.cat([right * fx, down * fy, forward], dim=1)
+    normals = torch.cat(normal_from_slopes(inverse, across, down, intrinsics), dim=1)
     return normals / _length(normals)
 
 

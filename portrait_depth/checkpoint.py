@@ -2,7 +2,7 @@
 
 import pickle
 import zipfile
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ FORMAT = 1
 HEADER = "portrait_depth"
 # A training checkpoint holds the loss's state beside the model's.
 MODEL_PREFIX = "model."
+SPEC_KEYS = {field.name for field in fields(ModelSpec)}
 
 
 def header(spec: ModelSpec) -> dict[str, Any]:
@@ -65,8 +66,10 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     except RuntimeError as error:
         raise foreign from error
     match checkpoint:
-        case {"portrait_depth": {"format": int(version), "spec": dict()}, "state_dict": dict()}:
+        case {"portrait_depth": {"format": int(version)}}:
             check_format(path, version, FORMAT)
+    match checkpoint:
+        case {"portrait_depth": {"spec": dict(spec)}, "state_dict": dict()} if set(spec) == SPEC_KEYS:
             return checkpoint
     raise foreign
 

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from portrait_depth.networks import build_network
+from portrait_depth.networks.cost import parameter_count
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class DepthModel(nn.Module):
     def __init__(self, spec: ModelSpec, *, pretrained: bool) -> None:
         super().__init__()
         self.network = build_network(spec.network, spec.options, pretrained=pretrained)
-        self.spec = replace(spec, options=spec.options | self.network.restore_options)
+        self.spec = replace(spec, options={**spec.options, **self.network.restore_options})
 
     def forward(self, image: Tensor, intrinsics: Tensor) -> Tensor:
         """(B, 1, H, W) float32 metres, with the network run on the image as it is given."""
@@ -47,7 +48,7 @@ class DepthModel(nn.Module):
 
     def size(self) -> dict[str, float]:
         stored = sum(value.nbytes for value in self.state_dict().values())
-        return {"parameters": sum(parameter.numel() for parameter in self.parameters()), "size_mb": stored / 1e6}
+        return {"parameters": parameter_count(self), "size_mb": stored / 1e6}
 
     def _for_camera(self, output: Tensor, focal: Tensor) -> Tensor:
         """A face looks the same at twice the distance with twice the focal length."""

@@ -2,10 +2,12 @@ defaults:
   - _self_
   - data: synthetic
   - trainer: default
-  # Sizes generated data only.
+  # Sets the batch size and how many frames are used.
   - budget: quick
 
-checkpoint: ???
+# Give one of these two: a checkpoint, or published weights by their Hugging Face name or folder.
+checkpoint: null
+published: null
 seed: 0
 # null: a new folder under outputs/.
 output_dir: null
