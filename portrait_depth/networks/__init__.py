@@ -11,13 +11,14 @@ if TYPE_CHECKING:
 # Checkpoints store these names, so a released one never changes.
 NETWORKS = {
     "bts": "bts:BTS",
+    "cgan": "pix2pix:Pix2Pix",
     "densedepth": "densedepth:DenseDepth",
     "dpt": "dpt:DPT",
     "facedepth": "facedepth:FaceDepth",
     "lapdepth": "lapdepth:LapDepth",
     "leddepth": "leddepth:LedDepth",
+    "portrait": "portrait:PortraitNet",
     "midas": "midas:MiDaS",
-    "pix2pix": "pix2pix:Pix2Pix",
     "published": "published:Published",
     "smp": "smp:SmpNetwork",
     "unet_simple": "unet_simple:UNetSimple",

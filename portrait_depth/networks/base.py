@@ -40,8 +40,9 @@ class PaddedNetwork(DepthNetwork):
 
     def forward(self, image: Tensor) -> Tensor:
         height, width = image.shape[-2:]
-        padding = (0, -width % self.stride, 0, -height % self.stride)
-        return self.predict(functional.pad(image, padding, mode="replicate"))[..., :height, :width]
+        # Not written with %: an exporter can only halve a size symbolically where it sees the product.
+        right, bottom = ((side + self.stride - 1) // self.stride * self.stride - side for side in (width, height))
+        return self.predict(functional.pad(image, (0, right, 0, bottom), mode="replicate"))[..., :height, :width]
 
     def predict(self, image: Tensor) -> Tensor:
         raise NotImplementedError

@@ -55,6 +55,11 @@ def normaliser(backbone: Any) -> Normalise:
     return Normalise(backbone.pretrained_cfg["mean"], backbone.pretrained_cfg["std"])
 
 
+def fixed_size(backbone: Any) -> tuple[int, int] | None:
+    """The one (height, width) that a backbone with position tables or attention windows accepts."""
+    return backbone.pretrained_cfg["input_size"][1:] if backbone.pretrained_cfg.get("fixed_input_size") else None
+
+
 class Encoder(nn.Module):
     """RGB in [0, 1] to a (B, C, H / stride, W / stride) map for each of `strides`, which must divide H and W.
 
@@ -68,9 +73,7 @@ class Encoder(nn.Module):
         chain = timm.models.is_model_in_modules(timm_name(name), CHAINS)
         model = create_backbone(name, pretrained=pretrained, features_only=not chain)
         self.normalise = normaliser(model)
-        self.fixed_size = (
-            model.pretrained_cfg["input_size"][1:] if model.pretrained_cfg.get("fixed_input_size") else None
-        )
+        self.fixed_size = fixed_size(model)
         if chain:
             model.feature_info = list(taps) or _chain_taps(model, max(strides))
             nested = any("." in tap["module"] for tap in model.feature_info)

@@ -1,13 +1,15 @@
 """Published MiDaS, DPT and Depth Anything weights, through transformers."""
 
 import json
+import os
+from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from portrait_depth.errors import InputError, unknown_name
+from portrait_depth.errors import InputError
 from portrait_depth.networks.base import IMAGENET_MEAN, IMAGENET_STD, DepthNetwork, Normalise
 from portrait_depth.networks.layers import NEAREST_DEPTH, Float32, resize
 from portrait_depth.networks.loading import loading
@@ -19,10 +21,12 @@ except ModuleNotFoundError as error:
 
 # Apache-2.0, unlike the larger sizes.
 DEFAULT_SOURCE = "depth-anything/Depth-Anything-V2-Small-hf"
-# Others, such as ZoeDepth and Depth Pro, need steps of their own before and after the network.
-MODEL_TYPES = ("depth_anything", "dpt")
-# These overrule a source's settings, which could ask for half precision, or name code to fetch and run.
-BUILD = {"dtype": torch.float32, "attn_implementation": "sdpa", "trust_remote_code": False}
+# Each supported type, with the attention that its outer model and its backbone are given. Other types, such as
+# ZoeDepth and Depth Pro, need steps of their own before and after the network.
+MODEL_TYPES = {
+    "depth_anything": {"": "eager", "backbone_config": "sdpa"},
+    "dpt": {"": "sdpa", "backbone_config": "eager"},
+}
 
 
 class Published(DepthNetwork):
@@ -41,14 +45,11 @@ class Published(DepthNetwork):
         pretrained: bool,
     ) -> None:
         super().__init__()
+        source = os.path.expanduser(source)  # noqa: PTH111  Path would also drop a leading ./
         with loading(f"model '{source}'"):
             description = description or _describe(source, pretrained)
             config = transformers.AutoConfig.for_model(**json.loads(description["config"]))
-            self.model = (
-                _load(source, config)
-                if pretrained
-                else transformers.AutoModelForDepthEstimation.from_config(config, **BUILD)
-            )
+            self.model = _build(source, config, pretrained)
         self.restore_options = {"description": description}
         self.relative = getattr(config, "depth_estimation_type", "relative") == "relative"
         self.size = size or description["size"]
@@ -85,9 +86,10 @@ def _describe(source: str, pretrained: bool) -> dict[str, Any]:
             "std": list(IMAGENET_STD),
         }
     else:
+        if source.startswith(("/", ".")) and not Path(source).is_dir():
+            raise InputError(f"{source}: no such model folder")
         config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
-        if config.model_type not in MODEL_TYPES:
-            raise unknown_name(f"type of depth model in '{source}',", config.model_type, MODEL_TYPES)
+        _check_type(source, config)
         processor = transformers.DPTImageProcessor.from_pretrained(source)
         view = {
             "size": processor.size["height"],
@@ -99,9 +101,19 @@ def _describe(source: str, pretrained: bool) -> dict[str, Any]:
     return {"config": config.to_json_string(use_diff=False), **view}
 
 
-def _load(source: str, config: Any) -> Any:
+def _check_type(source: str, config: Any) -> None:
+    if config.model_type not in MODEL_TYPES:
+        raise InputError(f"'{source}' is a {config.model_type} model; supported types: {', '.join(MODEL_TYPES)}")
+
+
+def _build(source: str, config: Any, pretrained: bool) -> Any:
+    _check_type(source, config)
+    # These overrule the source's settings, which could ask for half precision, or name code to fetch and run.
+    fixed = {"dtype": torch.float32, "attn_implementation": MODEL_TYPES[config.model_type], "trust_remote_code": False}
+    if not pretrained:
+        return transformers.AutoModelForDepthEstimation.from_config(config, **fixed)
     model, report = transformers.AutoModelForDepthEstimation.from_pretrained(
-        source, config=config, output_loading_info=True, **BUILD
+        source, config=config, output_loading_info=True, **fixed
     )
     # The deepest fusion layer has no skip, so its first unit never runs, and some sources leave it out.
     missing = sorted(key for key in report["missing_keys"] if "fusion_stage.layers.0.residual_layer1" not in key)

@@ -1,6 +1,6 @@
 # BTS (Lee et al. 2019).
 defaults:
-  - override /loss: bts
+  - override /loss@_global_.loss: bts
 
 network: bts
 pretrained: ${budget.pretrained}

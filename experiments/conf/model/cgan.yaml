@@ -1,8 +1,8 @@
 # A conditional GAN: pix2pix (Isola et al. 2017) from photo to depth.
 defaults:
-  - override /loss: cgan
+  - override /loss@_global_.loss: cgan
 
-network: pix2pix
+network: cgan
 pretrained: ${budget.pretrained}
 canonical_focal: auto
 

@@ -1,6 +1,6 @@
 # DenseDepth (Alhashim and Wonka 2018).
 defaults:
-  - override /loss: densedepth
+  - override /loss@_global_.loss: densedepth
 
 network: densedepth
 pretrained: ${budget.pretrained}

@@ -1,6 +1,6 @@
 # DPT-Base (Ranftl, Bochkovskiy and Koltun 2021), from an ImageNet encoder. Its depth is relative.
 defaults:
-  - override /loss: midas
+  - override /loss@_global_.loss: midas
 
 network: dpt
 pretrained: ${budget.pretrained}

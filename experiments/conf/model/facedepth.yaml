@@ -1,6 +1,6 @@
 # FaceDepth (Khan 2023).
 defaults:
-  - override /loss: hybrid
+  - override /loss@_global_.loss: hybrid
 
 network: facedepth
 pretrained: ${budget.pretrained}

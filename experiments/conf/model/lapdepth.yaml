@@ -1,6 +1,6 @@
 # LapDepth (Song, Lim and Kim 2021).
 defaults:
-  - override /loss: bts
+  - override /loss@_global_.loss: bts
 
 network: lapdepth
 pretrained: ${budget.pretrained}

@@ -1,6 +1,6 @@
 # MiDaS 2 (Ranftl et al. 2020), from an ImageNet encoder. Its depth is relative.
 defaults:
-  - override /loss: midas
+  - override /loss@_global_.loss: midas
 
 network: midas
 pretrained: ${budget.pretrained}

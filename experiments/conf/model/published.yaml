@@ -1,6 +1,6 @@
 # Published MiDaS, DPT or Depth Anything weights, fine-tuned. It needs the `published` extra.
 defaults:
-  - override /loss: midas
+  - override /loss@_global_.loss: midas
 
 network: published
 pretrained: ${budget.pretrained}

@@ -1,6 +1,6 @@
 # Any decoder of segmentation-models-pytorch.
 defaults:
-  - override /loss: silog
+  - override /loss@_global_.loss: silog
 
 network: smp
 pretrained: ${budget.pretrained}

@@ -1,6 +1,6 @@
 # UNet-simple (Khan 2023).
 defaults:
-  - override /loss: unet_simple
+  - override /loss@_global_.loss: unet_simple
 
 network: unet_simple
 pretrained: ${budget.pretrained}
