@@ -33,7 +33,7 @@ class DepthModel(nn.Module):
 
     def forward(self, image: Tensor, intrinsics: Tensor) -> Tensor:
         """(B, 1, H, W) float32 metres, with the network run on the image as it is given."""
-        return self._for_camera(self.network(image), focal_length(intrinsics))
+        return self._metres(image, focal_length(intrinsics))
 
     def estimate(self, image: Tensor, intrinsics: Tensor) -> Tensor:
         """As `forward`, for an image of any size: the network sees it at the scale that it was trained on."""
@@ -43,21 +43,26 @@ class DepthModel(nn.Module):
         if size == (height, width):
             return self(image, intrinsics)
         view = functional.interpolate(image, size, mode="bilinear", antialias=True)
-        depth = self._for_camera(self.network(view), focal_length(intrinsics) * scale)
+        depth = self._metres(view, focal_length(intrinsics) * scale)
         return functional.interpolate(depth, (height, width), mode="bilinear")
 
     def size(self) -> dict[str, float]:
         stored = sum(value.nbytes for value in self.state_dict().values())
         return {"parameters": parameter_count(self), "size_mb": stored / 1e6}
 
-    def _for_camera(self, output: Tensor, focal: Tensor) -> Tensor:
+    def _metres(self, image: Tensor, focal: Tensor) -> Tensor:
         """A face looks the same at twice the distance with twice the focal length."""
+        output = self.network(image)
         if self.spec.canonical_focal is None or self.network.relative:
             return output
         return output * (focal / self.spec.canonical_focal)
 
 
 def build_model(spec: ModelSpec, *, pretrained: bool) -> DepthModel:
+    if spec.network == "portrait":
+        from portrait_depth.portrait_model import PortraitModel
+
+        return PortraitModel(spec, pretrained=pretrained)
     return DepthModel(spec, pretrained=pretrained)
 
 

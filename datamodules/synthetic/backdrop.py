@@ -43,7 +43,7 @@ def _room(heads: np.ndarray, rng: Generator) -> list[Mesh]:
             boxes.append(centre + _CUBE * half)
         else:
             balls.append(centre + unit_sphere(7, 11)[None] * np.minimum(half, 0.3))
-    finishes = [_finish(box, rng, rng.choice([0.05, rng.random(), 1]).item()) for box in boxes]
+    finishes = [_finish(box, rng, np.clip(rng.uniform(-0.4, 1.5), 0.05, 1)) for box in boxes]
     meshes = [sheets(np.concatenate(boxes), _paint, np.concatenate(finishes, axis=1))]
     if balls:
         finishes = [_finish(ball, rng, rng.random()) for ball in balls]
@@ -54,8 +54,8 @@ def _room(heads: np.ndarray, rng: Generator) -> list[Mesh]:
 
 def _finish(points: np.ndarray, rng: Generator, strength: float, scale: float = 1.5) -> np.ndarray:
     """Attributes for `_paint`: texture coordinates, the pattern and its strength, and the colour beneath it."""
-    x, y, z = np.moveaxis(points, -1, 0) / (scale * log_uniform(rng, 0.25, 2))
-    level = np.ptp(y, axis=(1, 2), keepdims=True) < 1e-9
+    x, y, z = points.transpose(3, 0, 1, 2) / (scale * log_uniform(rng, 0.25, 2))
+    level = y[:, :1, :1] == y[:, -1:, -1:]
     attributes = np.empty((7, *x.shape))
     attributes[0], attributes[1] = np.where(level, x, x + z) + rng.random(), np.where(level, z, y) + rng.random()
     attributes[2], attributes[3] = rng.integers(PATTERN_COUNT), strength

@@ -10,7 +10,7 @@ from datamodules.synthetic.template import load_template
 # An action named without its side moves both sides.
 EXPRESSIONS: dict[str, dict[str, float]] = {
     "neutral": {},
-    "happy": {"mouthSmile": 0.9, "cheekSquint": 0.5, "eyeSquint": 0.3, "mouthUpperUp": 0.3, "mouthLowerDown": 0.3},
+    "happy": {"mouthSmile": 0.9, "cheekSquint": 0.5, "eyeSquint": 0.3, "mouthDimple": 0.2},
     "sad": {"mouthFrown": 0.8, "browInnerUp": 0.9, "browDown": 0.3, "mouthShrugLower": 0.4, "eyeBlink": 0.2},
     "angry": {"browDown": 1.0, "noseSneer": 0.6, "eyeSquint": 0.5, "mouthPress": 0.5, "mouthFrown": 0.3},
     "scared": {"eyeWide": 0.9, "browInnerUp": 0.9, "browOuterUp": 0.5, "jawOpen": 0.35, "mouthStretch": 0.6},
@@ -31,13 +31,14 @@ def sample_expression(rng: Generator) -> dict[str, float]:
         strength = rng.uniform(0.4, 1.1)
         weights.update({key: value * strength * rng.uniform(0.6, 1.2) for key, value in EXPRESSIONS[name].items()})
         if name == "happy" and rng.random() < 0.6:
-            weights["jawOpen"] = rng.uniform(0, 0.25)
+            grin = rng.uniform((0, 0.3, 0.1), (0.25, 0.9, 0.7))
+            weights.update(zip(("jawOpen", "mouthUpperUp", "mouthLowerDown"), grin, strict=True))
     else:
         weights.update({key: rng.uniform(0.1, 0.8) for key in rng.choice(FREE_ACTIONS, rng.integers(1, 6)).tolist()})
         weights["jawOpen"] = rng.choice([0, rng.uniform(0, 0.4), rng.uniform(0.4, 1.15)], p=[0.3, 0.25, 0.45])
         if weights["jawOpen"] > 0.4 and rng.random() < 0.4:
             weights["tongueOut"] = rng.random() ** 2
-    weights["eyeBlink"] += rng.uniform(0.7, 1) if rng.random() < 0.12 else rng.uniform(0, 0.25)
+    weights["eyeBlink"] += rng.uniform(0.7, 1) if rng.random() < 0.1 else rng.uniform(-0.15, 0.15)
     sideways, upwards = rng.normal(0, [0.3, 0.2]).clip(-1, 1)
     weights["eyeLookUp" if upwards > 0 else "eyeLookDown"] = abs(upwards)
     for action in ("eyeLookOutLeft", "eyeLookInRight") if sideways > 0 else ("eyeLookInLeft", "eyeLookOutRight"):

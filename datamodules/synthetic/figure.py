@@ -15,13 +15,13 @@ from datamodules.synthetic.organs import organ_paints
 from datamodules.synthetic.posture import pose_body
 from datamodules.synthetic.regions import regions
 from datamodules.synthetic.skin import Skin, sample_beard
-from datamodules.synthetic.template import joint, load_template
+from datamodules.synthetic.template import load_template
 from datamodules.synthetic.textures import smoothstep
 
 # Between the figure's axes (y up, z out of the face) and the camera's, for a head that faces the camera.
 FACING_CAMERA = np.diag([1.0, -1.0, -1.0])
-# Just inside the head, behind the nose, so that a view centred on it holds the face at any angle.
-FACE_CENTRE = np.array([0, -0.025, -0.015])
+# Just inside the head, behind the nose: near the middle of the face's outline from any side.
+FACE_CENTRE = np.array([0, -0.025, -0.005])
 
 
 @dataclass(frozen=True)
@@ -34,19 +34,13 @@ class Figure:
     identity: Identity
 
 
-def face_size(identity: Identity) -> float:
-    """Metres; the geometric mean of the pupils' distance and the eyes' height above the chin, about 0.085."""
-    left, right, chin = (joint(identity.vertices, name) for name in ("l-eye", "r-eye", "jaw"))
-    return float(np.sqrt((left[0] - right[0]) * (left[1] - chin[1])))
-
-
 def build_figure(identity: Identity, head: np.ndarray, torso: np.ndarray, centre: np.ndarray, rng: Generator) -> Figure:
     """`head` and `torso` are (3, 3) rotations in the camera's frame, as in `portrait_depth.pose`."""
     template, areas = load_template(), regions()
     own = np.random.default_rng(identity.seed)
     hairstyle, beard = sample_hairstyle(identity, own), sample_beard(identity, own)
     expression = sample_expression(rng)
-    skin = Skin(identity, hairstyle.scalp, beard, expression.get("mouthSmile", 0), own)
+    skin = Skin(identity, hairstyle, beard, expression.get("mouthSmile", 0), own)
     paints = organ_paints(identity, own)
     covered, cloth, head_covered = sample_outfit(rng)
     fabric = Fabric(rng)

@@ -19,11 +19,12 @@ HAIRLINE_HEIGHTS = (70, 68, 52, 30, 14, -16, -16, 10, 8, -42, -68)
 
 @dataclass(frozen=True)
 class Hairstyle:
-    """scalp: (V,) field, see `regions`. Lengths are in metres; `length` is 0 where there are no locks."""
+    """scalp: (V,) field, see `regions`. Lengths are in metres; 0 is no locks. Skin shows below density 1."""
 
     scalp: np.ndarray
     thickness: float
     length: float
+    density: float = 1.0
 
 
 def sample_hairstyle(identity: Identity, rng: Generator) -> Hairstyle:
@@ -38,10 +39,10 @@ def sample_hairstyle(identity: Identity, rng: Generator) -> Hairstyle:
     scalp = (scalp - 40 * load_template().masks["ears"]).astype(np.float32)
     style = rng.choice(4, p=[0.1, 0.25, 0.55, 0.1] if man else [0.01, 0.2, 0.14, 0.65])
     if style == 0:
-        return Hairstyle(scalp - 200 * rng.integers(2), 0, 0)
+        return Hairstyle(scalp, 0, 0, density=max(rng.uniform(-0.4, 0.8), 0))
     if style == 1 or balding:
         return Hairstyle(scalp, log_uniform(rng, 0.002, 0.012 if balding else 0.035), 0)
-    length = rng.uniform(0.03, 0.11) if style == 2 else rng.uniform(0.16, 0.45)
+    length = rng.uniform(0.025, 0.09) if style == 2 else rng.uniform(0.16, 0.45)
     return Hairstyle(scalp, rng.uniform(0.003, 0.012), length)
 
 
@@ -53,6 +54,8 @@ def grow_locks(identity: Identity, style: Hairstyle, down: np.ndarray, infrared:
     centre = np.array([0, 0.012, (low[2] + high[2]) / 2])
     radii = (high - centre) * (1.03, 1.02, 1.04)
     long = style.length > 0.15
+    # Hair is tucked and tied, so it follows the head in part.
+    down = unit(down + np.array([0, -0.7, -0.15]))
 
     candidates = np.flatnonzero((style.scalp > 2) & (areas.y > (-45 if long else 15)))
     # Locks at the front and on top show most.
@@ -65,17 +68,18 @@ def grow_locks(identity: Identity, style: Hairstyle, down: np.ndarray, infrared:
     heading[fringe] = rng.normal((0, -0.5, 1), (0.5, 0, 0))
     length[fringe, 0] = np.minimum(length[fringe, 0], (point[fringe, 1] - rng.uniform(0.015, 0.04)).clip(0.01) * 1.15)
     layer = radii + style.thickness + rng.random((LOCKS, 1)) * rng.uniform(0.002, 0.014)
-    curl, lift = log_uniform(rng, 0.04, 0.5), 0 if long else rng.uniform(0, 0.6)
+    curl, lift = log_uniform(rng, 0.03, 0.35), 0 if long else 0.4 * rng.random() ** 3
     clearance = radii[0] * rng.uniform(0.72, 1)
 
     points = [point]
     for _ in range(SEGMENTS):
         outward = unit((point - centre) / radii**2)
         tangent = heading - outward * (heading * outward).sum(1, keepdims=True) * (point[:, 1:2] > 0)
-        heading = unit(unit(tangent) + down * (0.1 + length * 4) + rng.normal(0, curl, (LOCKS, 3)))
+        heading = unit(unit(tangent) + down * (0.15 + length * 4) + rng.normal(0, curl, (LOCKS, 3)))
         point = point + (heading + lift * outward * ~fringe[:, None]) * length / SEGMENTS
         inside = np.linalg.norm((point - centre) / layer, axis=1, keepdims=True)
-        point = centre + (point - centre) / np.where((point[:, 1:2] > 0) & long, inside, np.minimum(inside, 1))
+        clinging = (point[:, 1:2] > 0) & (lift < 0.12) & ~fringe[:, None]
+        point = centre + (point - centre) / np.where(clinging, inside, np.minimum(inside, 1))
         over_face = ~fringe & (point[:, 2] > -0.07) & (np.abs(point[:, 0]) < clearance) & (point[:, 1] < 0.045)
         point[over_face, 0] = np.copysign(clearance, point[over_face, 0])
         points.append(point)

@@ -65,6 +65,9 @@ def _sample_shape(rng: Generator, age: float, masculinity: float, ancestry: np.n
     count, head = template.features.shape[:2]
     vertices[:head] += np.tensordot(rng.standard_normal(count, dtype=np.float32), template.features, 1)
     vertices[:head] += _sculpt(rng, template.rest[:head])
+    # The upper teeth show below the lip in most people; the template hides them.
+    teeth = np.unique(template.triangles["teeth"])
+    vertices[teeth] += np.float32([0, rng.uniform(-0.004, -0.001), rng.uniform(-0.001, 0.001)])
     return vertices * np.float32(rng.normal(1, 0.018))
 
 

@@ -6,6 +6,7 @@ from scipy.spatial.transform import Rotation
 
 from datamodules.synthetic.mesh import unit
 from datamodules.synthetic.template import BONES, joint, load_template
+from portrait_depth.camera import turn_towards
 
 HAND_NEAR_FACE_SHARE = 0.05
 
@@ -38,8 +39,8 @@ def _pose_arm(vertices: np.ndarray, side: str, head_to_torso: np.ndarray, rng: G
         directions = [upper * outwards, lower * outwards, lower * outwards]
     motions, motion = [], np.eye(4)
     for start, end, direction in zip(chain, chain[1:], directions, strict=False):
-        turn = Rotation.align_vectors(motion[:3, :3].T @ direction, end - start)[0].as_matrix()
-        motion = motion @ _about(start, turn)
+        bone = turn_towards(end - start)
+        motion = motion @ _about(start, bone @ turn_towards(bone.T @ motion[:3, :3].T @ direction) @ bone.T)
         motions.append(motion)
     return motions
 

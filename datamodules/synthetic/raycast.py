@@ -1,10 +1,13 @@
 """Rays against meshes, on Intel Embree."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from embreex.mesh_construction import TriangleMesh
+from embreex.rtcore import EmbreeDevice
 from embreex.rtcore_scene import EmbreeScene
 
 from datamodules.synthetic.mesh import Mesh
@@ -20,9 +23,23 @@ class Hits:
     weights: np.ndarray
 
 
+@cache
+def _device(process: int) -> EmbreeDevice:
+    """One per process: starting a device costs more than a frame's rays, and its threads do not survive a fork."""
+    if not hasattr(os, "sched_getaffinity"):
+        return EmbreeDevice()
+    # Frames are rendered a process to a core. Embree starts a spinning thread for every core that it sees.
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        return EmbreeDevice()
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
 class RayCaster:
     def __init__(self, meshes: Sequence[Mesh]) -> None:
-        self._scene = EmbreeScene(robust=True)
+        self._scene = EmbreeScene(_device(os.getpid()), robust=True)
         for mesh in meshes:
             TriangleMesh(self._scene, mesh.vertices, mesh.triangles)
 

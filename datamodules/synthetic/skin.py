@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
+from datamodules.synthetic.hair import Hairstyle
 from datamodules.synthetic.identity import Identity
 from datamodules.synthetic.mesh import Surface
 from datamodules.synthetic.regions import HEAD_RADIUS, regions
@@ -38,15 +39,16 @@ def sample_beard(identity: Identity, rng: Generator) -> Beard:
 class Skin:
     """Broad colour is worked out per vertex, and only fine detail per pixel."""
 
-    def __init__(self, identity: Identity, scalp: np.ndarray, beard: Beard, smile: float, rng: Generator) -> None:
+    def __init__(self, identity: Identity, hairstyle: Hairstyle, beard: Beard, smile: float, rng: Generator) -> None:
         areas, masks = regions(), load_template().masks
         made_up = identity.masculinity < 0.5 and identity.age > 15 and rng.random() < 0.45
         aged = float(np.clip((identity.age - 22) / 55 + rng.normal(0, 0.15), 0, 1))
         self.hair, self.beard_density = identity.hair, beard.density
         self.infrared = 0.6 - 0.15 * identity.tone
-        self.hair_infrared = rng.uniform(0.08, 0.35)
+        self.hair_infrared = log_uniform(rng, 0.05, 0.3)
+        self.stubble = rng.uniform(0.04, 0.2)
         self.offset = rng.uniform(0, 64)
-        self.scalp_density = rng.choice([1, rng.uniform(0, 0.7)], p=[0.92, 0.08]).item()
+        self.scalp_density = hairstyle.density
         self.brow = rng.uniform((7, 46, 12, 1, -4), (15, 57, 19, 7, 3)).tolist()
         self.brow_width = rng.uniform(2.2, 4.2) + identity.masculinity * rng.uniform(0, 2.5)
         self.brow_density = rng.uniform(0.45, 1.25)
@@ -66,7 +68,7 @@ class Skin:
                 areas.y,
                 areas.around * HEAD_RADIUS,
                 areas.face,
-                scalp,
+                hairstyle.scalp,
                 beard.field,
                 lashes,
                 (0.6 + 0.5 * oily) * log_uniform(rng, 0.25, 1.6),
@@ -90,7 +92,7 @@ class Skin:
         albedo = mix(albedo, self.brow_colour, brows) * (1 - lashes)
         hair = smoothstep(-3, 5, scalp + 1.6 * strands[0] + 1.2 * coarse[2]) * self.scalp_density
         if self.beard_density:
-            whiskers = self.beard_density * (1 + 0.25 * fine[3]) * smoothstep(-5, 7, beard + 1.5 * strands[1])
+            whiskers = self.beard_density * (1 + self.stubble * fine[3]) * smoothstep(-6, 10, beard + 1.5 * strands[1])
             hair = np.maximum(hair, np.minimum(whiskers, 1))
         streaks = np.exp(0.28 * strands[2] + 0.15 * coarse[3])
         bare = 1 - np.maximum(hair, brows)

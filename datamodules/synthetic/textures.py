@@ -34,7 +34,7 @@ def tint(rng: Generator, spread: float) -> np.ndarray:
 
 def random_colour(rng: Generator) -> np.ndarray:
     """(3, 1) linear albedo; most things are nearly grey."""
-    return np.minimum(tint(rng, rng.choice([0.05, 0.3, 1.0])) * (0.015 + 0.75 * rng.random() ** 2), 0.85)
+    return np.minimum(tint(rng, (0.05, 0.3, 0.8)[rng.integers(3)]) * (0.015 + 0.75 * rng.random() ** 2), 0.85)
 
 
 def noise(u: np.ndarray, v: np.ndarray) -> np.ndarray:

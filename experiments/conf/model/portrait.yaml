@@ -1,0 +1,32 @@
+defaults:
+  - override /loss@_global_.loss: portrait
+
+network: portrait
+pretrained: ${budget.pretrained}
+# Its maps hold no distance, so it needs none.
+canonical_focal: null
+
+encoder: mobilenetv3_large_100.ra_in1k
+
+module:
+  _target_: lightning_modules.portrait.PortraitModule
+  learning_rate: ${budget.learning_rate}
+
+# data=portraits has its own, and ignores these.
+augment:
+  flip: 0.5
+  brightness: 0.2
+  contrast: 0.2
+  gamma: 20
+  hue: 10
+  saturation: 30
+  value: 20
+
+# With data=portraits, the recipe of the shipped weights.
+paper:
+  epochs: 4
+  batch_size: 256
+  image_size: [160, 160]
+  learning_rate: 2.0e-3
+  frames: 160000
+  reuse: 32

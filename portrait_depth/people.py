@@ -1,0 +1,135 @@
+"""Depth for the people in a photo: each face from its close view, and the bodies from the overview."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import cv2
+import numpy as np
+
+from portrait_depth.camera import project, resize_matrix
+from portrait_depth.close_view import CLOSE_SPAN
+from portrait_depth.face_search import FACE_REACH, FaceSearch, Network, Overview, Sighting
+from portrait_depth.portrait_maps import COARSE_STRIDE, NEAREST_SHARE
+
+#: The share of a close view's side over which it fades into the overview.
+FEATHER = 0.1
+#: Metres. A body's pixels lie about this far beside and below its face, and its scale agrees to this logarithm.
+BODY_WIDTH, BODY_HEIGHT, SCALE_AGREEMENT = 0.25, 1.0, 0.3
+
+
+@dataclass(frozen=True)
+class Face:
+    """x, y: pixel at the middle of the face. distance: its mean z-depth in metres. confidence: 0 to 1."""
+
+    x: float
+    y: float
+    distance: float
+    confidence: float
+
+
+@dataclass(frozen=True)
+class People:
+    """depth: (H, W) float32 metres, NaN off people. person, face: (H, W) bool. faces: nearest first."""
+
+    depth: np.ndarray
+    person: np.ndarray
+    face: np.ndarray
+    faces: list[Face]
+
+
+def estimate_people(network: Network, image: np.ndarray, intrinsics: np.ndarray, side: int) -> People:
+    """image: (H, W, 3) uint8 RGB. side: of the close views that the network was trained on."""
+    size = image.shape[0], image.shape[1]
+    sightings, overview = FaceSearch(network, image, intrinsics, side).run()
+    face = np.zeros(size, dtype=bool)
+    if not sightings:
+        return People(np.full(size, np.nan, dtype=np.float32), face.copy(), face, [])
+
+    owner = _owners(sightings, overview)
+    depth, logit = _bodies(sightings, overview, owner, size)
+    for number, sighting in reversed(list(enumerate(sightings))):
+        window, (close_depth, close_logit, face_logit, weight) = _into_photo(sighting, number, overview, owner, size)
+        depth[window] += (close_depth - depth[window]) * weight
+        logit[window] += (close_logit - logit[window]) * weight
+        face[window] |= face_logit > 0
+    person = (logit > 0) | face
+    np.putmask(depth, ~person, np.nan)
+    faces = [Face(*project(s.point, intrinsics).tolist(), float(s.point[2]), s.confidence) for s in sightings]
+    return People(depth, person, face, faces)
+
+
+def _owners(sightings: list[Sighting], overview: Overview) -> np.ndarray:
+    """For each of the overview's pixels, the face whose body it would be."""
+    height, width = overview.size
+    if len(sightings) == 1:
+        return np.zeros((height, width), dtype=np.uint8)
+    log_scale = cv2.resize(overview.maps.log_scale, None, fx=COARSE_STRIDE, fy=COARSE_STRIDE)[:height, :width]
+    owner, least = np.zeros((height, width), dtype=np.uint8), np.full((height, width), np.inf, dtype=np.float32)
+    for number, sighting in enumerate(sightings):
+        x, y = project(sighting.point, overview.intrinsics).tolist()
+        scale = float(sighting.point[2] / overview.intrinsics[0, 0])
+        beside = (np.arange(width, dtype=np.float32) - x) * scale
+        below = (np.arange(height, dtype=np.float32)[:, None] - y) * scale
+        cost = (beside / BODY_WIDTH) ** 2 + (below / np.where(below > 0, BODY_HEIGHT, BODY_WIDTH)) ** 2
+        cost = cost + ((log_scale - np.log(scale)) / SCALE_AGREEMENT) ** 2
+        owner[cost < least] = number
+        least = np.minimum(least, cost)
+    return owner
+
+
+def _bodies(
+    sightings: list[Sighting], overview: Overview, owner: np.ndarray, size: tuple[int, int]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Depth and person logits at the photo's size. What is not joined to a face has no distance, so it is no person."""
+    height, width = overview.size
+    logit, relief = overview.maps.person[:height, :width], overview.maps.relief[:height, :width]
+    count, regions = cv2.connectedComponents((logit > 0).view(np.uint8))
+    joined = np.zeros(count, dtype=bool)
+    for sighting in sightings:
+        x, y = project(sighting.point, overview.intrinsics).round().astype(int).clip(0, (width - 1, height - 1))
+        joined[regions[max(y - 1, 0) : y + 2, max(x - 1, 0) : x + 2]] = True
+    logit = np.where(joined[regions], logit, -np.abs(logit))
+    distance = np.array([sighting.point[2] for sighting in sightings], dtype=np.float32)[owner]
+    depth = np.maximum(distance + relief, distance * NEAREST_SHARE)
+    enlarged = cv2.resize(depth, size[::-1])
+    if len(sightings) > 1:
+        # Interpolating from one person to another would invent a surface between them.
+        border = cv2.morphologyEx(owner, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+        border, nearest = (cv2.resize(v, size[::-1], interpolation=cv2.INTER_NEAREST_EXACT) for v in (border, depth))
+        cv2.copyTo(nearest, border, enlarged)
+    return enlarged, cv2.resize(logit, size[::-1])
+
+
+def _into_photo(
+    sighting: Sighting, number: int, overview: Overview, owner: np.ndarray, size: tuple[int, int]
+) -> tuple[tuple[slice, slice], list[np.ndarray]]:
+    """The photo's window that a close view covers, and in it the view's depth, two logits and weight."""
+    view, maps = sighting.view, sighting.maps
+    to_overview = overview.intrinsics @ view.to_rays
+    flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
+    owners = cv2.warpPerspective(owner, to_overview, (view.side,) * 2, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    fade, reach = _view_weights(view.side)
+    own_face = (maps.face > 0) & (reach < 0.8 * FACE_REACH)
+    # Right beside the face, a doubtful owner must not open a gap in it.
+    own = (owners == number) | (cv2.dilate(own_face.view(np.uint8), np.ones((5, 5), np.uint8)) > 0)
+    depth = np.maximum(sighting.distance + maps.relief, sighting.distance * NEAREST_SHARE).astype(np.float32)
+    face = np.where(own & (reach < FACE_REACH), maps.face, -np.abs(maps.face))
+    layers = [depth * view.depth_ratio(), maps.person, face, fade * own]
+
+    to_photo = resize_matrix(overview.size, size) @ to_overview
+    last = view.side - 1
+    corners = np.array([(0, 0, 1), (last, 0, 1), (0, last, 1), (last, last, 1)]) @ to_photo.T
+    corners = corners[:, :2] / np.maximum(corners[:, 2:], 1e-6)
+    left, top = np.floor(corners.min(0)).clip(0, (size[1] - 1, size[0] - 1)).astype(int).tolist()
+    right, bottom = np.ceil(corners.max(0) + 1).clip((left + 1, top + 1), size[::-1]).astype(int).tolist()
+    to_window = np.array([[1, 0, -left], [0, 1, -top], [0, 0, 1]]) @ to_photo
+    warped = cv2.warpPerspective(cv2.merge(layers), to_window, (right - left, bottom - top))
+    return (slice(top, bottom), slice(left, right)), list(cv2.split(warped))
+
+
+@cache
+def _view_weights(side: int) -> tuple[np.ndarray, np.ndarray]:
+    """A weight that falls to 0 at a close view's edges, and each pixel's metres from its middle."""
+    offset = np.abs(np.linspace(-0.5, 0.5, side, dtype=np.float32))
+    fade = np.clip((0.5 - offset) / FEATHER, 0, 1)
+    return np.outer(fade, fade), np.hypot(offset, offset[:, None]) * CLOSE_SPAN
