@@ -84,6 +84,7 @@ class PortraitsDataModule(SyntheticDataModule):
             num_workers=workers,
             persistent_workers=workers > 0,
             prefetch_factor=8 if workers else None,
+            pin_memory=on_gpu,
             worker_init_fn=_yield_to_training,
             generator=torch.Generator(),
         )
