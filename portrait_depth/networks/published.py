@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from portrait_depth.errors import InputError
@@ -55,11 +55,10 @@ class Published(DepthNetwork):
         self.size = size or description["size"]
         self.multiple, self.keep_aspect_ratio = description["multiple"], description["keep_aspect_ratio"]
         self.normalise = Normalise(description["mean"], description["std"])
-        head = self.model.head
         if config.model_type == "dpt":
-            head.head[-2] = Float32(head.head[-2])
+            self.model.head.head[-2] = Float32(self.model.head.head[-2])
         else:
-            head.conv3 = Float32(head.conv3)
+            self.model.head = _DepthAnythingHead(self.model.head)
         self.train()
 
     def forward(self, image: Tensor) -> Tensor:
@@ -71,6 +70,21 @@ class Published(DepthNetwork):
         view = functional.interpolate(image, size, mode="bicubic", antialias=True)
         output = resize(self.model(self.normalise(view)).predicted_depth[:, None], height, width)
         return output if self.relative else output.clamp_min(NEAREST_DEPTH)
+
+
+class _DepthAnythingHead(nn.Module):
+    """The library's layers, ending in float32. Its own forward would fix the aspect ratio of an exported graph."""
+
+    def __init__(self, head: Any) -> None:
+        super().__init__()
+        self.level, self.patch, self.scale = head.head_in_index, head.patch_size, head.max_depth
+        self.before = head.conv1
+        self.after = nn.Sequential(head.conv2, head.activation1, Float32(head.conv3), head.activation2)
+
+    def forward(self, maps: list[Tensor], rows: int, columns: int) -> Tensor:
+        size = (rows * self.patch, columns * self.patch)
+        features = functional.interpolate(self.before(maps[self.level]), size, mode="bilinear", align_corners=True)
+        return self.scale * self.after(features)[:, 0]
 
 
 def _describe(source: str, pretrained: bool) -> dict[str, Any]:
