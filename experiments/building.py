@@ -3,14 +3,15 @@
 import json
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
+from omegaconf import DictConfig, OmegaConf
 
-from experiments.depth_range import PLACEHOLDERS
-from experiments.settings import build
+from experiments.depth_range import AUTO, PLACEHOLDERS
+from experiments.settings import build, plain
 from lightning_modules.base import DepthModule
-from portrait_depth.checkpoint import load_model
+from portrait_depth.checkpoint import load_model, read_checkpoint, stored_spec
 from portrait_depth.errors import InputError
 from portrait_depth.model import ModelSpec, build_model
 
@@ -18,37 +19,56 @@ from portrait_depth.model import ModelSpec, build_model
 RECIPE_KEYS = {"network", "pretrained", "canonical_focal", "module", "augment", "paper", "quick"}
 
 
-def model_spec(settings: dict[str, Any]) -> ModelSpec:
+class Start(NamedTuple):
+    """A checkpoint whose weights a run starts from."""
+
+    path: Path
+    spec: ModelSpec
+
+
+def starting_point(settings: dict[str, Any], resume: Path | None = None) -> Start | None:
+    if not resume and not settings["init"]:
+        return None
+    path = resume or Path(settings["init"]).expanduser()
+    trained, wanted = stored_spec(read_checkpoint(path)), _model_spec(settings)
+    if wanted.network != trained.network:
+        raise InputError(f"{path} holds a {trained.network} network, not {wanted.network}; add model={trained.network}")
+    for key, value in wanted.options.items():
+        stored = trained.options.get(key, value)
+        if key not in PLACEHOLDERS and stored != value:
+            raise InputError(
+                f"{path} was trained with {key} {stored}, not {value}; add model.{key}={json.dumps(stored)}"
+            )
+    return Start(path, trained)
+
+
+def with_model(config: DictConfig, values: dict[str, Any]) -> dict[str, Any]:
+    """Resolved settings with these `model` values, which a loss may refer to."""
+    merged: Any = OmegaConf.merge(config, {"model": values})
+    return plain(merged)
+
+
+def draft_module(config: DictConfig, start: Start | None = None) -> DepthModule:
+    """The module before any data has been read, with stand-ins for the settings that are `auto`."""
+    unfitted = {key: value for key, value in PLACEHOLDERS.items() if config.model.get(key) == AUTO}
+    return build_module(with_model(config, unfitted), start)
+
+
+def build_module(settings: dict[str, Any], start: Start | None = None) -> DepthModule:
+    torch.manual_seed(settings["seed"])
+    spec = _model_spec(settings)
+    if start:
+        model = load_model(start.path, replace(spec, options=start.spec.options | spec.options)).train()
+    else:
+        try:
+            model = build_model(spec, pretrained=settings["model"]["pretrained"])
+        except TypeError as error:
+            raise InputError(f"model settings: {error}") from error
+    loss = build(settings["loss"], relative=model.network.relative, pretrained=settings["budget"]["pretrained"])
+    return build(settings["model"]["module"], model=model, loss=loss)
+
+
+def _model_spec(settings: dict[str, Any]) -> ModelSpec:
     model = settings["model"]
     options = {key: value for key, value in model.items() if key not in RECIPE_KEYS}
     return ModelSpec(model["network"], options, tuple(settings["data"]["image_size"]), model["canonical_focal"])
-
-
-def check_same_network(settings: dict[str, Any], trained: ModelSpec, source: Path) -> None:
-    wanted = model_spec(settings)
-    if wanted.network != trained.network:
-        raise InputError(
-            f"{source} holds a {trained.network} network, not {wanted.network}; add model={trained.network}"
-        )
-    for key, value in wanted.options.items():
-        if key not in PLACEHOLDERS and trained.options.get(key, value) != value:
-            stored = trained.options[key]
-            raise InputError(
-                f"{source} was trained with {key} {stored}, not {value}; add model.{key}={json.dumps(stored)}"
-            )
-
-
-def build_module(settings: dict[str, Any], start: tuple[Path, ModelSpec] | None = None) -> DepthModule:
-    """start: a checkpoint whose weights the model takes, and the spec that it holds."""
-    torch.manual_seed(settings["seed"])
-    spec, pretrained = model_spec(settings), settings["model"]["pretrained"]
-    if start is None:
-        try:
-            model = build_model(spec, pretrained=pretrained)
-        except TypeError as error:
-            raise InputError(f"model settings: {error}") from error
-    else:
-        path, trained = start
-        model = load_model(path, replace(spec, options=trained.options | spec.options)).train()
-    loss = build(settings["loss"], relative=model.network.relative, pretrained=settings["budget"]["pretrained"])
-    return build(settings["model"]["module"], model=model, loss=loss)

@@ -1,7 +1,7 @@
 """Fits a network's output range to the training data, so that its head starts near the depths and can reach them."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,7 +32,7 @@ class Sample:
     face: Tensor
 
 
-def sample_pixels(batches: Iterable[Batch]) -> Sample:
+def _sample_pixels(batches: Iterable[Batch]) -> Sample:
     columns, frames = [], 0
     for batch in batches:
         valid = batch["valid"]
@@ -47,11 +47,16 @@ def sample_pixels(batches: Iterable[Batch]) -> Sample:
     return Sample(*(torch.cat(column) for column in zip(*columns, strict=True)))
 
 
-def fit_range(model: dict[str, Any], sample: Sample, trained: ModelSpec | None = None) -> dict[str, float | None]:
+def fit_range(
+    model: dict[str, Any], batches: Callable[[], Iterable[Batch]], trained: ModelSpec | None = None
+) -> dict[str, float | None]:
     """Values for those of the `model` settings that are `auto`.
 
     trained: the checkpoint being continued. Its values stay, except that max_depth grows to reach farther data.
     """
+    if "max_depth" not in model and AUTO not in map(model.get, PLACEHOLDERS):
+        return {}
+    sample = _sample_pixels(batches())
     known: dict[str, Any] = {} if trained is None else trained.options | {"canonical_focal": trained.canonical_focal}
     focal = model["canonical_focal"]
     if focal == AUTO:

@@ -12,6 +12,7 @@ from experiments.command import launch
 from experiments.results import print_next_commands, print_results
 from experiments.run_folder import RunFolder, claim
 from experiments.settings import flatten, plain
+from lightning_modules.scores import SCORES, regions
 from portrait_depth.errors import unknown_name
 
 if TYPE_CHECKING:
@@ -53,6 +54,9 @@ def _check(settings: dict[str, Any]) -> None:
     whole_number("seed", settings["seed"], least=0)
     whole_number("budget.epochs", settings["trainer"]["max_epochs"])
     positive("budget.learning_rate", settings["model"]["module"]["learning_rate"])
+    monitors = [f"{region}/{score}" for region in regions(settings["metrics"]["crop"]) for score in SCORES]
+    if settings["monitor"] not in (*monitors, "auto"):
+        raise unknown_name("monitor", settings["monitor"], monitors)
     flat = flatten(settings)
     for name in ("metrics.crop", "model.canonical_focal", "model.start_depth", "model.max_depth"):
         if flat.get(name, "auto") != "auto" and (flat[name] is not None or name == "model.max_depth"):

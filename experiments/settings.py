@@ -2,29 +2,34 @@
 
 import difflib
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from importlib import resources
+from pathlib import Path
 from typing import Any
 
 import hydra
+from hydra.core.config_store import ConfigStore
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, InstantiationException, MissingConfigException, OverrideParseException
 from omegaconf import DictConfig, ListConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from portrait_depth.errors import InputError, unknown_name
+from portrait_depth.files import read_text, reading
 
 CONFIG_MODULE = "experiments.conf"
 # Taken as typed: Hydra's grammar would refuse accents and brackets, and read `2024` as a number.
 PATH_SETTING = re.compile(
     r"output|input|init|checkpoint|published|runs|model\.source|data\.roots\..+|.+(_dir|_list|\.root|\.calibration)"
 )
+FILE_CHOICE = "_file_"
 KINDS = {bool: "true or false", int: "a number", float: "a number", ListConfig: "a list such as [1,2]"}
 
 
 def compose(config_name: str, overrides: Sequence[str] = (), module: str = CONFIG_MODULE) -> DictConfig:
     """The settings of one command. Interpolations stay live; `plain` resolves them."""
     group_names = groups() | groups(module)
+    overrides = [_register_file(override, group_names) for override in overrides]
     choices = [override for override in overrides if override.partition("=")[0] in group_names]
     with hydra.initialize_config_module(module, version_base="1.3"):
         settings = defaults = _compose(config_name, choices, [])
@@ -74,6 +79,19 @@ def groups(module: str = CONFIG_MODULE) -> dict[str, list[str]]:
     return {group: names for group, names in choices.items() if names}
 
 
+def _register_file(override: str, group_names: Container[str]) -> str:
+    """Makes a YAML file a choice of its group, as in `loss=DIR/best_loss.yaml`."""
+    group, _, path = override.partition("=")
+    if group not in group_names or not path.lower().endswith((".yaml", ".yml")):
+        return override
+    with reading(path, "YAML"):
+        node = OmegaConf.create(read_text(Path(path).expanduser()))
+    if not isinstance(node, DictConfig) or not node:
+        raise InputError(f"{path}: holds no `name: value` settings")
+    ConfigStore.instance().store(FILE_CHOICE, node, group)
+    return f"{group}={FILE_CHOICE}"
+
+
 def _quote_path(override: str) -> str:
     key, equals, value = override.partition("=")
     if not equals or not PATH_SETTING.fullmatch(key) or value == "null" or re.fullmatch(r"'.*'|\".*\"", value):
@@ -86,7 +104,7 @@ def _compose(config_name: str, overrides: Sequence[str], known: list[str]) -> Di
         return hydra.compose(config_name, [_quote_path(override) for override in overrides])
     except MissingConfigException as error:
         group, _, name = (error.missing_cfg_file or "").rpartition("/")
-        raise unknown_name(group, name, error.options or []) from error
+        raise unknown_name(group, name, set(error.options or []) - {FILE_CHOICE}) from error
     except OverrideParseException as error:
         raise InputError(f"cannot read '{error.override}': write a setting as name=value") from error
     except HydraException as error:

@@ -10,8 +10,8 @@ from omegaconf import DictConfig, OmegaConf
 
 from datamodules.base import DepthDataModule
 from experiments import ranks
-from experiments.building import build_module, check_same_network
-from experiments.depth_range import AUTO, PLACEHOLDERS, fit_range, sample_pixels
+from experiments.building import build_module, draft_module, starting_point, with_model
+from experiments.depth_range import fit_range
 from experiments.run_folder import Results, RunFolder
 from experiments.settings import build, plain
 from experiments.tracking import Tracker
@@ -23,24 +23,18 @@ from lightning_modules.callbacks.losses import LossWatch
 from lightning_modules.callbacks.pictures import Pictures
 from lightning_modules.callbacks.progress import TestProgress, TrainProgress
 from lightning_modules.callbacks.scoring import Scoring
-from lightning_modules.metrics import SCORES, regions
 from portrait_depth.atomic import replace_text
-from portrait_depth.checkpoint import load_model, read_checkpoint, stored_spec
-from portrait_depth.errors import DivergedError, unknown_name
+from portrait_depth.checkpoint import load_model
+from portrait_depth.errors import DivergedError
 
 
 def fit_and_test(config: DictConfig, folder: RunFolder, extra_callbacks: Sequence[pl.Callback]) -> None:
     settings = plain(config)
-    _check_monitor(settings)
     data: DepthDataModule = build(settings["data"])
     resume = folder.last if folder.last.exists() else None
-    source = resume or (settings["init"] and Path(settings["init"]).expanduser())
-    start = (source, stored_spec(read_checkpoint(source))) if source else None
-    if start:
-        check_same_network(settings, start[1], start[0])
-    # Built once to be thrown away: a wrong name or a failed download must not wait for the data.
-    unfitted = {key: value for key, value in PLACEHOLDERS.items() if settings["model"].get(key) == AUTO}
-    relative = build_module(_with_model(config, unfitted), start).model.network.relative
+    start = starting_point(settings, resume)
+    # A wrong name or a failed download must not wait for the data.
+    relative = draft_module(config, start).model.network.relative
 
     tracker = Tracker()
     losses = LossWatch()
@@ -54,8 +48,8 @@ def fit_and_test(config: DictConfig, folder: RunFolder, extra_callbacks: Sequenc
     trainer = build_trainer(settings["trainer"], folder.path, callbacks, tracker)
 
     data.setup("fit")
-    fitted = fit_range(settings["model"], sample_pixels(data.train_dataloader()), start and start[1])
-    settings = _with_model(config, fitted) | {"output_dir": str(folder.path)}
+    fitted = fit_range(settings["model"], data.train_dataloader, start and start.spec)
+    settings = with_model(config, fitted) | {"output_dir": str(folder.path)}
     module = build_module(settings, start)
     lead = ranks.is_lead(settings["trainer"])
     try:
@@ -72,18 +66,6 @@ def fit_and_test(config: DictConfig, folder: RunFolder, extra_callbacks: Sequenc
             _conclude(folder, checkpoints, history, scoring.test, tracker, settings["wandb"]["checkpoint"])
     finally:
         tracker.finish(failed=not folder.metrics.exists())
-
-
-def _with_model(config: DictConfig, values: dict[str, Any]) -> dict[str, Any]:
-    """Set before resolving, since a loss may refer to the model's range."""
-    merged: Any = OmegaConf.merge(config, {"model": values})
-    return plain(merged)
-
-
-def _check_monitor(settings: dict[str, Any]) -> None:
-    valid = [f"{region}/{score}" for region in regions(settings["metrics"]["crop"]) for score in SCORES]
-    if settings["monitor"] not in (*valid, AUTO):
-        raise unknown_name("monitor", settings["monitor"], valid)
 
 
 def _describe(

@@ -8,18 +8,10 @@ from torch import Tensor
 from torchmetrics import Metric
 
 from lightning_modules.normals import normal_from_slopes
+from lightning_modules.scores import SCORES, regions
 from portrait_depth.sample import Batch
 
-HIGHER_IS_BETTER = ("delta1", "delta2", "delta3", "r2", "coverage")
-LOWER_IS_BETTER = (
-    *("shape_mm", "plane_shape_mm", "distance_pct", "normal_deg"),
-    *("abs_rel", "sq_rel", "rmse", "rmse_log", "nrmse"),
-)
-SCORES = (*LOWER_IS_BETTER, *HIGHER_IS_BETTER)
-
-
-def regions(crop: float | None) -> tuple[str, ...]:
-    return ("face", "full") if crop is None else ("face", "full", "crop")
+CPU_PIXELS = 2**17
 
 
 class DepthMetrics(Metric):
@@ -46,10 +38,15 @@ class DepthMetrics(Metric):
         masks = [batch["face"], batch["valid"]]
         if self.crop is not None:
             masks.append(batch["valid"] & (batch["depth"] <= self.crop))
-        with torch.autocast(prediction.device.type, enabled=False):
-            scores = torch.stack([self._score(prediction.float(), batch, mask) for mask in masks]).to(self.device)
-        self.total += scores.double().nansum(dim=-1)
-        self.count += (~scores.isnan()).sum(dim=-1)
+        # A CPU is fastest on what fits its cache, and a GPU on the whole batch.
+        step = max(1, CPU_PIXELS // prediction[0].numel()) if prediction.is_cpu else len(prediction)
+        for region, mask in enumerate(masks):
+            inputs = (prediction.float(), batch["depth"], mask, batch["intrinsics"])
+            for predicted, truth, inside, intrinsics in zip(*(values.split(step) for values in inputs), strict=True):
+                if inside.any():
+                    scores = self._score(*_cropped(predicted, truth, inside, intrinsics)).to(self.device)
+                    self.total[region] += scores.double().nansum(dim=1)
+                    self.count[region] += (~scores.isnan()).sum(dim=1)
 
     def compute(self) -> dict[str, Tensor]:
         results = {}
@@ -63,16 +60,16 @@ class DepthMetrics(Metric):
                     results[f"{region}/aligned"] = torch.ones(())
         return results
 
-    def _score(self, prediction: Tensor, batch: Batch, mask: Tensor) -> Tensor:
+    def _score(self, prediction: Tensor, truth: Tensor, mask: Tensor, intrinsics: Tensor) -> Tensor:
         """(scores, B)."""
         scored = mask & prediction.isfinite()
         if not self.relative:
             scored &= prediction > 0
-        prediction, truth = prediction.where(scored, torch.nan), batch["depth"].where(scored, torch.nan)
+        prediction, truth = prediction.where(scored, torch.nan), truth.where(scored, torch.nan)
         if self.relative:
             prediction = align_inverse_depth(prediction, truth)
         scores = _depth_scores(prediction.flatten(1), truth.flatten(1))
-        scores["normal_deg"] = _normal_angle(prediction, truth, batch["intrinsics"])
+        scores["normal_deg"] = _normal_angle(prediction, truth, intrinsics)
         scores["coverage"] = scored.flatten(1).sum(1) / mask.flatten(1).sum(1)
         if self.relative:
             # The alignment supplied the distance.
@@ -94,6 +91,14 @@ def align_inverse_depth(output: Tensor, truth: Tensor) -> Tensor:
     # The fit may cross zero, which is an infinite depth.
     farthest = 2 * truth.nan_to_num(0).amax(dim=(1, 2, 3), keepdim=True)
     return 1 / (scale * centred + mean(target)).maximum(1 / farthest)
+
+
+def _cropped(prediction: Tensor, truth: Tensor, mask: Tensor, intrinsics: Tensor) -> tuple[Tensor, ...]:
+    """The same, cut to the box around the mask: a face is often a small part of its frame."""
+    rows, columns = (mask.any(dim=(0, 1, other)).nonzero()[:, 0].tolist() for other in (3, 2))
+    box = (..., slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1))
+    shift = intrinsics.new_tensor([[0, 0, columns[0]], [0, 0, rows[0]], [0, 0, 0]])
+    return prediction[box], truth[box], mask[box], intrinsics - shift
 
 
 def _depth_scores(prediction: Tensor, truth: Tensor) -> dict[str, Tensor]:
@@ -123,7 +128,10 @@ def _depth_scores(prediction: Tensor, truth: Tensor) -> dict[str, Tensor]:
 
 def _median(values: Tensor) -> Tensor:
     """(B, 1). torch's is the lower of the two middle values."""
-    return (values.nanmedian(1, keepdim=True).values - (-values).nanmedian(1, keepdim=True).values) / 2
+    lower = values.nanmedian(1, keepdim=True).values
+    above = values > lower
+    split_evenly = above.sum(1, keepdim=True) == (values <= lower).sum(1, keepdim=True)
+    return lower.where(~split_evenly, (lower + values.where(above, torch.inf).amin(1, keepdim=True)) / 2)
 
 
 def _normal_angle(prediction: Tensor, truth: Tensor, intrinsics: Tensor) -> Tensor:

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ from portrait_depth.depth_files import write_depth
 from portrait_depth.images import write_image
 from portrait_depth.pictures import lit_surface
 
+PROJECT = Path(__file__).parents[2]
 SPLITS = {"train": 16, "val": 3, "test": 5}
 
 
@@ -97,7 +99,7 @@ def start(tmp_path):
                 [sys.executable, "-m", *map(str, arguments)],
                 stdout=file,
                 stderr=file,
-                env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"} | environment,
+                env=os.environ | {"GLOO_SOCKET_IFNAME": "lo", "PYTHONPATH": str(PROJECT)} | environment,
                 start_new_session=True,
             )
         process.output = log.read_text

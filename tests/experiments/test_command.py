@@ -6,6 +6,7 @@ import pytest
 from experiments import evaluate, run
 from experiments.command import launch
 from experiments.settings import compose, groups, plain
+from portrait_depth.errors import InputError
 
 
 @pytest.mark.parametrize(
@@ -70,3 +71,14 @@ def test_the_paper_budget_is_the_papers_recipe():
     assert {name for name, weight in settings["loss"]["weights"].items() if weight} == {"silog"}
     assert (settings["loss"]["face_weight"], settings["loss"]["background_weight"]) == (1, 1)
     assert settings["data"]["augment"]["cutdepth"] == 0.25
+
+
+def test_a_yaml_file_is_a_choice_of_its_group(tmp_path):
+    path = tmp_path / "ma perte (2).yaml"
+    path.write_bytes("defaults: [custom, _self_]\r\nweights:\r\n  l1: 0.3\r\n".encode("utf-8-sig"))
+    weights = plain(compose("run", [f"loss={path}", "loss.weights.l2=2"]))["loss"]["weights"]
+    assert {name: weight for name, weight in weights.items() if weight} == {"l1": 0.3, "l2": 2}
+    for text in ("weights: [", "- 1", ""):
+        path.write_text(text)
+        with pytest.raises(InputError, match="ma perte"):
+            compose("run", [f"loss={path}"])

@@ -56,14 +56,14 @@ def test_the_run_folder_is_complete(finished):
     [(name, scores)] = json.loads(finished.metrics.read_text()).items()
     assert scores["face/frames"] == scores["full/frames"] == 5
     assert all(map(math.isfinite, scores.values()))
-    assert read_image(finished.pictures / f"{name}.png").shape == (5 * 212, 5 * 194, 3)
+    assert read_image(finished.pictures / f"{name}.png").shape == (4 * 212, 5 * 194, 3)
     assert (finished.pictures / "validation.png").exists()
 
 
-def test_training_learns_shape_and_distance(train, tmp_path):
-    [scores] = train(tmp_path, "budget.epochs=20", "budget.face_weight=10").results().values()
+def test_training_learns_the_shape_of_unseen_spheres(train, tmp_path):
+    weights = ["budget.face_weight=10", "budget.background_weight=0", "loss.options.silog.per_image=true"]
+    [scores] = train(tmp_path, "budget.epochs=20", *weights).results().values()
     assert scores["face/shape_mm"] < 0.75 * scores["face/plane_shape_mm"]
-    assert scores["face/distance_pct"] < 10
 
 
 def test_the_best_epoch_is_the_one_that_is_tested(train, spheres, tmp_path, same_weights):

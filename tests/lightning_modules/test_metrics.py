@@ -3,7 +3,8 @@ import pytest
 import torch
 from torchmetrics.functional import r2_score
 
-from lightning_modules.metrics import SCORES, DepthMetrics
+from lightning_modules.metrics import DepthMetrics
+from lightning_modules.scores import SCORES
 from portrait_depth.camera import pinhole, pixel_rays
 
 INTRINSICS = pinhole(60, 50, 10, 14)
@@ -76,7 +77,16 @@ def test_a_flat_prediction_scores_what_a_plane_does():
 def test_the_normal_error_is_the_angle_between_two_planes_whatever_the_holes():
     truth = plane(40)
     truth[5:9, 5:9] = 0
-    assert score(plane(15), truth)["full/normal_deg"] == pytest.approx(25, abs=0.01)
+    face = np.zeros(SHAPE, bool)
+    face[12:, 7:] = True
+    scores = score(plane(15), truth, face)
+    assert (scores["full/normal_deg"], scores["face/normal_deg"]) == pytest.approx((25, 25), abs=0.01)
+
+
+def test_a_region_of_one_pixel_has_a_depth_but_no_normal():
+    scores = score(plane(0) + 0.1, plane(0), np.arange(24 * 20) == 30)
+    assert scores["face/rmse"] == pytest.approx(0.1, rel=1e-5)
+    assert "face/normal_deg" not in scores
 
 
 def test_only_finite_predictions_are_scored_and_the_rest_lower_the_coverage():

@@ -7,7 +7,8 @@ learning_rate: 1.0e-3
 pretrained: false
 face_weight: 1.0
 background_weight: 1.0
+per_image: false
 frames: 24
 framing: head
 # Of each split of any dataset.
-max_frames: 32
+max_frames: 24
