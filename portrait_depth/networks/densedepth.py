@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from portrait_depth.errors import InputError
 from portrait_depth.networks.base import PaddedNetwork
 from portrait_depth.networks.encoder import PYRAMID, Encoder
-from portrait_depth.networks.layers import depth_head, double
+from portrait_depth.networks.layers import BoundedDepth, Float32, double
 
 
 class SkipDecoder(PaddedNetwork):
@@ -27,14 +28,17 @@ class SkipDecoder(PaddedNetwork):
             )
             for inputs, skip, outputs in zip(widths[:-1], reversed(skips), widths[1:], strict=True)
         )
-        self.head = depth_head(widths[-1], max_depth, start_depth)
+        self.head = Float32(nn.Conv2d(widths[-1], 1, 3, padding=1))
+        self.bound = BoundedDepth(max_depth, start_depth)
 
     def predict(self, image: Tensor) -> Tensor:
         *skips, features = self.encoder(image)
         features = self.bottleneck(features)
         for block, skip, stride in zip(self.blocks, skips[::-1], self.encoder.strides[-2::-1], strict=True):
             features = block(torch.cat([features if stride == PYRAMID[-1] else double(features), skip], dim=1))
-        return double(self.head(features))
+        # With no normalisation, one large step can throw the output far enough to leave a bare sigmoid with no slope.
+        # Through asinh, near inverse depth is linear in the output, as it is in the paper.
+        return double(self.bound(self.head(features).asinh()))
 
 
 class DenseDepth(SkipDecoder):
@@ -51,4 +55,6 @@ class DenseDepth(SkipDecoder):
     ) -> None:
         pyramid = Encoder(encoder, PYRAMID, pretrained=pretrained)
         widths = [int(pyramid.channels[-1] * width) // 2**block for block in range(5)]
+        if widths[-1] < 1:
+            raise InputError(f"width {width} leaves the decoder of '{encoder}' with no channels")
         super().__init__(pyramid, widths, max_depth, start_depth)

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from portrait_depth.errors import InputError
 from portrait_depth.networks.base import Normalise, PaddedNetwork
 from portrait_depth.networks.encoder import PYRAMID, Encoder
 from portrait_depth.networks.layers import BoundedDepth, Float32
@@ -39,6 +40,8 @@ class Pix2Pix(PaddedNetwork):
         pretrained: bool,
     ) -> None:
         super().__init__()
+        if not isinstance(width, int) or width < 8 or width % 8:
+            raise InputError(f"width must be a positive multiple of 8, not {width}")
         self.normalise = Normalise()
         self.encoder = None if encoder is None else Encoder(encoder, PYRAMID, pretrained=pretrained)
         widths = [width * multiple for multiple in MULTIPLES]

@@ -35,7 +35,10 @@ options:
   huber: {threshold: 0.01}
   berhu: {fraction: 0.2}
   scale_invariant: {variance_focus: 0.5, per_image: true}
-  silog: {variance_focus: 0.95, per_image: false, scale: 1.0}
+  silog:
+    variance_focus: 0.95
+    per_image: ${budget.per_image}
+    scale: 1.0
   local_mean_removed: {window: 5}
   ssim: {window: 11, data_range: null, divisor: null}
   gradient: {scale: 1.0}

@@ -91,6 +91,20 @@ def test_a_wrong_smp_decoder_is_named(options, message):
         build_network("smp", options, pretrained=False)
 
 
+@pytest.mark.parametrize(("network", "width"), [("densedepth", 0.01), ("cgan", 12)])
+def test_an_impossible_width_is_named(network, width):
+    with pytest.raises(InputError, match=f"width.*{width}"):
+        build_network(network, {"encoder": "test_resnet", "width": width}, pretrained=False)
+
+
+@pytest.mark.parametrize("bias", [-300, 300])
+def test_densedepth_can_return_from_a_wild_output(bias):
+    network = build_network("densedepth", {"encoder": "test_resnet"}, pretrained=False)
+    torch.nn.init.constant_(network.head.layer.bias, bias)
+    network(torch.rand(2, 3, 32, 32)).log().mean().backward()
+    assert network.head.layer.bias.grad > 1e-6
+
+
 def test_cost_of_a_known_network():
     network = torch.nn.Conv2d(3, 10, 3, padding=1)
     assert parameter_count(network) == 3 * 10 * 9 + 10
