@@ -1,0 +1,1 @@
+"""From run folders and studies to tables, a page and dashboards."""

@@ -1,0 +1,25 @@
+"""Before a study starts: builds and times each of its models, and prepares its data.
+
+A mistyped encoder or a failed download thus ends the command before there are results to keep, and no trial is
+running to disturb the timing.
+"""
+
+from multiprocessing.connection import Connection
+
+from experiments.building import draft_module, starting_point
+from experiments.reporting.costs import measure
+from experiments.reporting.study_file import Cost
+from experiments.settings import build, plain
+from sweeps.plan import Plan
+
+
+def check_and_measure(plan: Plan, _: Connection) -> dict[str, Cost]:
+    costs, measured = {}, {}
+    for name, variant in plan.variants.items():
+        config = variant.weighted()
+        model = draft_module(config, starting_point(plain(config))).model
+        if (spec := repr(model.spec)) not in measured:
+            measured[spec] = measure(model, config.trainer.accelerator)
+        costs[name] = measured[spec]
+    build(plan.settings["data"]).setup("fit")
+    return costs

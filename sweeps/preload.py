@@ -1,0 +1,28 @@
+"""What the fork server imports, once, for every trial."""
+
+import gc
+import importlib
+import os
+
+# A library that asks whether there is a GPU would otherwise start CUDA, which does not survive a fork.
+os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"
+os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
+
+MODULES = (
+    "sweeps.trial",
+    "sweeps.preflight",
+    "experiments.training",
+    "datamodules.rendered",
+    "lightning_modules.losses",
+    "portrait_depth.networks.encoder",
+    "wandb",
+    # Making an optimiser imports it.
+    "torch._dynamo",
+)
+
+gc.disable()
+for name in MODULES:
+    importlib.import_module(name)
+# A collection in a trial would touch, and so copy, every page that holds one of these objects.
+gc.freeze()
+gc.enable()
