@@ -19,10 +19,10 @@ from datamodules.listing import list_frames
 from datamodules.parallel import usable_cores
 from datamodules.readers.base import Reader
 from datamodules.samplers import EvaluationSampler, TrainSampler
-from datamodules.settings import location, positive, whole_number
+from datamodules.settings import location, one_of, positive, whole_number
 from datamodules.splits import SPLITS, assign_splits, spread
 from datamodules.transforms import Augmentation, TrainTransform
-from portrait_depth.errors import InputError, unknown_name
+from portrait_depth.errors import InputError
 
 #: A batch of frames at their own size holds at most this many pixels, or one frame.
 EVALUATION_PIXELS = 4_000_000
@@ -40,6 +40,9 @@ class DepthDataModule(LightningDataModule):
     max_frames: the most frames to use of each split of each dataset, evenly spaced.
     """
 
+    #: Whether training batches say which dataset each sample is from, which asks the step to weigh them.
+    pareto = False
+
     def __init__(
         self,
         readers: Mapping[str, Reader],
@@ -55,8 +58,7 @@ class DepthDataModule(LightningDataModule):
         cache_gb: float = 20,
     ) -> None:
         super().__init__()
-        if split not in (*SPLITS, "all"):
-            raise unknown_name("data.split", split, (*SPLITS, "all"))
+        one_of("data.split", split, (*SPLITS, "all"))
         if not isinstance(image_size, Sequence) or len(image_size) != 2:
             raise InputError(f"image_size must be [height, width], not {image_size!r}")
         self.readers = dict(readers)
@@ -102,9 +104,7 @@ class DepthDataModule(LightningDataModule):
         filled. They wait on that lock, which unlike a collective has no time limit.
         """
         if stage == "fit" and self.split in ("train", "all"):
-            raise InputError(
-                f"data.split={self.split} would score a run on its own training frames; it is for evaluate"
-            )
+            raise InputError(f"data.split={self.split} would score a run on its training frames; it is for evaluate")
         roles = {"fit": ("train", "val", "scored"), "validate": ("val",)}.get(stage, ("scored",))
         if roles_left := [role for role in roles if role not in self.frames]:
             chosen = {name: self._choose(name, roles_left) for name in self.readers}
@@ -124,9 +124,7 @@ class DepthDataModule(LightningDataModule):
             counts.append(sum(map(len, self.frames["val"])))
         if min(counts) < (ranks := self._rank()[1]):
             # Lightning would skip the loop on an idle rank, and the others would wait for it for ever.
-            raise InputError(
-                f"a split of {min(counts)} frames cannot be scored by {ranks} processes; use fewer devices"
-            )
+            raise InputError(f"{ranks} processes cannot share a split of {min(counts)} frames; use fewer devices")
 
     def train_dataloader(self) -> DataLoader:
         frames = self.frames["train"]
@@ -135,7 +133,7 @@ class DepthDataModule(LightningDataModule):
         if self.trainer is not None:
             # After a resume, workers start to prefetch before Lightning sets the epoch.
             sampler.set_epoch(self.trainer.fit_loop.epoch_progress.current.processed)
-        return self._loader(Batches(frames, self.train_transform()), sampler, persistent=True)
+        return self._loader(Batches(frames, self.train_transform(), self.pareto), sampler, persistent=True)
 
     def val_dataloader(self) -> DataLoader:
         return self._evaluation_loader(self.frames["val"], persistent=True)

@@ -15,32 +15,48 @@ Transform = Callable[[Frame, np.random.Generator], Frame]
 
 
 def collate(frames: Sequence[Frame]) -> Batch:
-    """Frames of one size as a batch."""
+    """Frames of one size as a batch. It has the other views that all of them have."""
     depth = np.stack([frame.depth for frame in frames])[:, None]
     valid = depth > 0
     face = np.stack([np.zeros(frame.depth.shape, bool) if frame.face is None else frame.face for frame in frames])
-    image = np.stack([frame.image for frame in frames]).transpose(0, 3, 1, 2)
-    return Batch(
-        image=torch.from_numpy(np.ascontiguousarray(image) / np.float32(255)),
+    batch = Batch(
+        image=_images([frame.image for frame in frames]),
         depth=torch.from_numpy(depth),
         valid=torch.from_numpy(valid),
         face=torch.from_numpy(face[:, None] & valid),
-        intrinsics=torch.from_numpy(np.array([frame.intrinsics for frame in frames], np.float32)),
-        pose=torch.from_numpy(np.array([frame.pose or (np.nan,) * 3 for frame in frames], np.float32)),
+        intrinsics=_floats([frame.intrinsics for frame in frames]),
+        pose=_floats([frame.pose or (np.nan,) * 3 for frame in frames]),
         name=[frame.name for frame in frames],
         subject=[frame.subject for frame in frames],
     )
+    if shared := [name for name in frames[0].views if all(name in frame.views for frame in frames)]:
+        batch["views"] = {name: _images([frame.views[name] for frame in frames]) for name in shared}
+    if "stereo" in shared:
+        batch["stereo_offset"] = _floats([frame.stereo_offset for frame in frames])
+    return batch
+
+
+def _images(images: Sequence[np.ndarray]) -> torch.Tensor:
+    return torch.from_numpy(np.ascontiguousarray(np.stack(images).transpose(0, 3, 1, 2)) / np.float32(255))
+
+
+def _floats(values: Sequence[object]) -> torch.Tensor:
+    return torch.from_numpy(np.array(values, np.float32))
 
 
 class Batches(Dataset):
     """Indexed by what a sampler yields. Without a transform, frames are as their dataset's protocol scores them."""
 
-    def __init__(self, datasets: Sequence[Frames], transform: Transform | None = None) -> None:
+    def __init__(self, datasets: Sequence[Frames], transform: Transform | None = None, tasks: bool = False) -> None:
         self.datasets = datasets
         self.transform = transform
+        self.tasks = tasks
 
     def __getitem__(self, draws: list[Draw]) -> Batch:
-        return collate([self._frame(draw) for draw in draws])
+        batch = collate([self._frame(draw) for draw in draws])
+        if self.tasks:
+            batch["task"] = torch.tensor([draw.dataset for draw in draws])
+        return batch
 
     def _frame(self, draw: Draw) -> Frame:
         frames = self.datasets[draw.dataset]

@@ -12,7 +12,7 @@ from pathlib import Path
 from filelock import FileLock
 
 #: Part of every entry's name, so that no release reads another's. Raise it when a reader or a stored layout changes.
-VERSION = 1
+VERSION = 2
 ENTRY_NAME = re.compile(r"v\d+-[0-9a-f]{24}")
 #: Writing stops this far short of a full disk, which the run needs for its checkpoints.
 DISK_RESERVE = 2 * 10**9

@@ -15,6 +15,11 @@ SURVEY = np.dtype(
 PLAUSIBLE_FACE = (0.025, 0.7)
 
 
+def is_pinhole(intrinsics: np.ndarray) -> bool:
+    (fx, _, _), (zero, fy, _), last_row = intrinsics.tolist()
+    return bool(np.isfinite(intrinsics).all()) and min(fx, fy) > 0 and [zero, *last_row] == [0, 0, 0, 1]
+
+
 def survey_frame(reader: Reader, record: Record, frame: Frame, stamp: int) -> tuple:
     """A row of `SURVEY`, or an InputError for a frame that cannot be right."""
     height, width = frame.image.shape[:2]
@@ -24,6 +29,9 @@ def survey_frame(reader: Reader, record: Record, frame: Frame, stamp: int) -> tu
                 f"{path} is {values.shape[1]}x{values.shape[0]} but its image {record.image} is {width}x{height} "
                 "when upright; they must show the same pixels"
             )
+    # No pinhole sees more than about 160 degrees. Millimetres and shares of the width end up here.
+    if not is_pinhole(frame.intrinsics) or frame.intrinsics[0, 0] < max(height, width) / 10:
+        raise InputError(f"{record.image}: its intrinsics {frame.intrinsics.round(3).tolist()} are not in pixels")
     valid = frame.depth > 0
     depths = frame.depth[valid]
     if not len(depths):
@@ -54,7 +62,7 @@ def check_survey(name: str, reader: Reader, survey: np.ndarray) -> list[str]:
     if not PLAUSIBLE_FACE[0] <= size <= PLAUSIBLE_FACE[1]:
         raise InputError(
             f"{name}: depth runs from {np.nanmin(survey['nearest']):.4g} to {np.nanmax(survey['farthest']):.4g} m, "
-            f"which at this focal length makes a face {size:.2g} m across; {reader.unit_advice()}"
+            f"which with these masks and focal lengths makes a face {size:.2g} m across; {reader.unit_advice()}"
         )
     if count := (faceless & ~empty).sum():
         notes.append(f"{count} of {len(survey)} frames mark no face, and are left out of the face scores.")

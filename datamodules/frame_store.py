@@ -8,38 +8,38 @@ import numpy as np
 
 from portrait_depth.frame import Frame, Record
 
-HEADER_BYTES = 512
-
-
-def stored_bytes(height: int, width: int) -> int:
-    return HEADER_BYTES + 8 * height * width
+CHECKSUM_END, HEADER_END = 4, 512
 
 
 def pack(frame: Frame) -> bytes:
-    """A checksum and a JSON header, then depth, image and face."""
+    """A checksum and a JSON header, then depth, face, image and other views."""
     face = np.zeros(frame.depth.shape, bool) if frame.face is None else frame.face
-    pose = frame.pose and [float(angle) for angle in frame.pose]
-    header = json.dumps([frame.depth.shape, frame.intrinsics.tolist(), pose, frame.face is not None]).encode()
-    body = b"".join([header.ljust(HEADER_BYTES - 4), frame.depth.tobytes(), frame.image.tobytes(), face.tobytes()])
-    return zlib.crc32(body).to_bytes(4) + body
+    facts = [frame.depth.shape, frame.intrinsics.tolist(), frame.pose, frame.stereo_offset, list(frame.views)]
+    header = json.dumps([*facts, frame.face is not None], default=float).encode().ljust(HEADER_END - CHECKSUM_END)
+    arrays = (frame.depth, face, frame.image, *frame.views.values())
+    body = b"".join([header, *(array.tobytes() for array in arrays)])
+    return zlib.crc32(body).to_bytes(CHECKSUM_END) + body
 
 
 def load(path: Path, record: Record) -> Frame | None:
     """None where the file is absent or is not what was written."""
     try:
-        content = np.fromfile(path, np.uint8)
+        content = bytearray(path.read_bytes())
     except OSError:
         return None
-    if len(content) < HEADER_BYTES or zlib.crc32(content[4:].data) != int.from_bytes(content[:4].tobytes()):
+    if len(content) < HEADER_END or zlib.crc32(content[CHECKSUM_END:]) != int.from_bytes(content[:CHECKSUM_END]):
         return None
-    (height, width), intrinsics, pose, has_face = json.loads(content[4:HEADER_BYTES].tobytes())
-    pixels, arrays = height * width, content[HEADER_BYTES:]
+    (height, width), intrinsics, pose, offset, names, has_face = json.loads(content[CHECKSUM_END:HEADER_END].decode())
+    pixels, arrays = height * width, np.frombuffer(content, np.uint8, offset=HEADER_END)
+    image, *views = arrays[5 * pixels :].reshape(-1, height, width, 3)
     return Frame(
-        image=arrays[4 * pixels : 7 * pixels].reshape(height, width, 3),
+        image=image,
         depth=arrays[: 4 * pixels].view(np.float32).reshape(height, width),
-        face=arrays[7 * pixels :].view(bool).reshape(height, width) if has_face else None,
         intrinsics=np.array(intrinsics),
-        pose=pose and tuple(pose),
         name=record.name,
         subject=record.subject,
+        face=arrays[4 * pixels : 5 * pixels].view(bool).reshape(height, width) if has_face else None,
+        pose=pose and tuple(pose),
+        views=dict(zip(names, views, strict=True)),
+        stereo_offset=offset and tuple(offset),
     )

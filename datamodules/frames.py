@@ -111,11 +111,8 @@ class Frames:
         """The bytes that each absent frame may take, for as many as fit. Workers then need no shared count."""
         if not len(absent) or not os.access(self.entry, os.W_OK):
             return {}
-        if self.reader.generated:
-            each = frame_store.stored_bytes(*self.reader.read(self.record(absent[0])).depth.shape)
-        else:
-            # Room for a frame four times as wide as it is high, which admits KITTI's.
-            each = 4 * frame_store.stored_bytes(self._stored_side or 0, self._stored_side or 0)
+        # Frames of other shapes may follow the first. One that needs more than its room stays out of the cache.
+        each = len(self._packed(self.reader.read(self.record(absent[0])))) * (1 if self.reader.generated else 2)
         reserved = SURVEY.itemsize * survey_rows + 1024
         room = self.cache.make_room(each * len(absent) + reserved, keep) - reserved
         return dict.fromkeys(absent[: max(0, room // each)].tolist(), each)
@@ -126,8 +123,9 @@ class Frames:
         stored = frame_store.load(self._path(position), record) if self.reader.generated else None
         frame = stored or self.reader.read(record)
         row = survey_frame(self.reader, record, frame, int(self.survey["stamp"][position]))
-        if room:
-            frame = frame if self._stored_side is None else shrink(frame, self._stored_side)
-            if frame_store.stored_bytes(*frame.depth.shape) <= room:
-                write_whole(self._path(position), frame_store.pack(frame))
+        if room and len(packed := self._packed(frame)) <= room:
+            write_whole(self._path(position), packed)
         return row
+
+    def _packed(self, frame: Frame) -> bytes:
+        return frame_store.pack(frame if self._stored_side is None else shrink(frame, self._stored_side))

@@ -1,6 +1,7 @@
-"""Resampling that keeps image, depth, face, intrinsics and pose in agreement."""
+"""Resampling that keeps a frame's images, depth, face, intrinsics and pose in agreement."""
 
 from dataclasses import replace
+from typing import Protocol
 
 import cv2
 import numpy as np
@@ -14,19 +15,56 @@ STEEPEST_SURFACE = 4.0
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
-def shrink(frame: Frame, short_side: int) -> Frame:
-    """The frame with its shorter side reduced to `short_side` pixels, if it is longer."""
-    height, width = frame.depth.shape
+class Warp(Protocol):
+    """Resamples an array. Nearest gives 0 outside it; bilinear repeats its edge, so that nothing blends with that 0."""
+
+    def __call__(self, values: np.ndarray, bilinear: bool = False) -> np.ndarray: ...
+
+
+def affine_warp(matrix: np.ndarray, size: tuple[int, int]) -> Warp:
+    """matrix: (3, 3), from the source's pixels to those of a result of (height, width) `size`."""
+    return lambda values, bilinear=False: cv2.warpAffine(values, matrix[:2], size[::-1], None, *_modes(bilinear))
+
+
+def mapped_warp(sources: np.ndarray) -> Warp:
+    """sources: (H, W, 2) float32, the (x, y) in the source of each pixel of the result."""
+    x, y = cv2.split(sources)
+    return lambda values, bilinear=False: cv2.remap(values, x, y, _modes(bilinear)[0], None, _modes(bilinear)[1])
+
+
+def warp_depth(depth: np.ndarray, focal: float, warp: Warp) -> np.ndarray:
+    """Bilinear on a surface, where the nearest pixel would leave steps, and nearest beside a hole or a silhouette."""
+    near, far = cv2.erode(depth, _NEIGHBOURS), cv2.dilate(depth, _NEIGHBOURS)
+    surface = far < near * np.float32(1 + STEEPEST_SURFACE / focal)
+    return np.where(warp_mask(surface, warp), warp(depth, bilinear=True), warp(depth))
+
+
+def warp_mask(mask: np.ndarray, warp: Warp) -> np.ndarray:
+    return warp(mask.astype(np.uint8)).view(bool)
+
+
+def shrink_image(image: np.ndarray, short_side: int) -> tuple[np.ndarray, np.ndarray]:
+    """The image with its shorter side reduced to `short_side` if it is longer, and the (3, 3) map of its pixels."""
+    height, width = image.shape[:2]
     scale = short_side / min(height, width)
     if scale >= 1:
-        return frame
+        return image, np.eye(3)
     size = (round(height * scale), round(width * scale))
-    matrix = resize_matrix((height, width), size)
+    return cv2.resize(image, size[::-1], interpolation=cv2.INTER_AREA), resize_matrix((height, width), size)
+
+
+def shrink(frame: Frame, short_side: int) -> Frame:
+    """The frame with its shorter side reduced to `short_side` pixels, if it is longer."""
+    if min(frame.depth.shape) <= short_side:
+        return frame
+    image, matrix = shrink_image(frame.image, short_side)
+    warp = affine_warp(matrix, image.shape[:2])
     return replace(
         frame,
-        image=cv2.resize(frame.image, size[::-1], interpolation=cv2.INTER_AREA),
-        depth=_warp_depth(frame, matrix, size),
-        face=_warp_face(frame, matrix, size),
+        image=image,
+        views={name: shrink_image(other, short_side)[0] for name, other in frame.views.items()},
+        depth=warp_depth(frame.depth, frame.intrinsics[0, 0], warp),
+        face=None if frame.face is None else warp_mask(frame.face, warp),
         intrinsics=matrix @ frame.intrinsics,
     )
 
@@ -41,7 +79,8 @@ def view(
     roll: degrees that the picture turns clockwise, after any flip. A turn about the optical axis keeps every z.
     """
     turn = rotation_from_pose(0, 0, roll) if roll else np.eye(3)
-    to_rays = turn @ np.diag([-1.0 if flip else 1.0, 1.0, 1.0]) @ np.linalg.inv(frame.intrinsics)
+    axes = turn * (-1 if flip else 1, 1, 1)
+    to_rays = axes @ np.linalg.inv(frame.intrinsics)
     intrinsics = np.diag([frame.intrinsics[0, 0] * scale, frame.intrinsics[1, 1] * scale, 1.0])
     intrinsics[:2, 2] = (np.array(size[::-1]) - 1) / 2 - (intrinsics @ to_rays @ (*centre, 1))[:2]
     matrix = intrinsics @ to_rays
@@ -52,41 +91,25 @@ def view(
     if pose is not None and roll:
         pose = pose_from_rotation(turn @ rotation_from_pose(*pose))
 
-    whole_pixels = scale == 1 and not roll and np.abs(matrix - matrix.round()).max() < 1e-6
+    warp = affine_warp(matrix, size)
+    images = [frame.image, *frame.views.values()]
+    if scale == 1 and not roll and np.abs(matrix - matrix.round()).max() < 1e-6:
+        images, depth = [warp(image) for image in images], warp(frame.depth)
+    else:
+        covered = warp(np.ones(frame.depth.shape, np.uint8))
+        images = [cv2.copyTo(warp(image, bilinear=True), covered) for image in images]
+        depth = warp_depth(frame.depth, frame.intrinsics[0, 0], warp)
     return replace(
         frame,
-        image=_warp(frame.image, matrix, size, cv2.INTER_NEAREST) if whole_pixels else _warp_image(frame, matrix, size),
-        depth=_warp(frame.depth, matrix, size, cv2.INTER_NEAREST) if whole_pixels else _warp_depth(frame, matrix, size),
-        face=_warp_face(frame, matrix, size),
+        image=images[0],
+        views=dict(zip(frame.views, images[1:], strict=True)),
+        depth=depth,
+        face=None if frame.face is None else warp_mask(frame.face, warp),
         intrinsics=intrinsics,
         pose=pose,
+        stereo_offset=frame.stereo_offset and tuple((axes @ frame.stereo_offset).tolist()),
     )
 
 
-def _warp(
-    values: np.ndarray, matrix: np.ndarray, size: tuple[int, int], interpolation: int, border: int = cv2.BORDER_CONSTANT
-) -> np.ndarray:
-    return cv2.warpAffine(values, matrix[:2], size[::-1], flags=interpolation, borderMode=border)
-
-
-def _warp_image(frame: Frame, matrix: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """Bilinear, without darkening the pixels at the frame's edge."""
-    covered = _warp(np.ones(frame.depth.shape, np.uint8), matrix, size, cv2.INTER_NEAREST)
-    image = _warp(frame.image, matrix, size, cv2.INTER_LINEAR, cv2.BORDER_REPLICATE)
-    return cv2.bitwise_and(image, image, mask=covered)
-
-
-def _warp_face(frame: Frame, matrix: np.ndarray, size: tuple[int, int]) -> np.ndarray | None:
-    return None if frame.face is None else _warp(frame.face.astype(np.uint8), matrix, size, cv2.INTER_NEAREST) > 0
-
-
-def _warp_depth(frame: Frame, matrix: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """Bilinear on a surface, where the nearest pixel would leave steps, and nearest beside a hole or a silhouette."""
-    depth = frame.depth
-    near, far = cv2.erode(depth, _NEIGHBOURS), cv2.dilate(depth, _NEIGHBOURS)
-    surface = far < near * np.float32(1 + STEEPEST_SURFACE / frame.intrinsics[0, 0])
-    return np.where(
-        _warp(surface.view(np.uint8), matrix, size, cv2.INTER_NEAREST),
-        _warp(depth, matrix, size, cv2.INTER_LINEAR, cv2.BORDER_REPLICATE),
-        _warp(depth, matrix, size, cv2.INTER_NEAREST),
-    )
+def _modes(bilinear: bool) -> tuple[int, int]:
+    return (cv2.INTER_LINEAR, cv2.BORDER_REPLICATE) if bilinear else (cv2.INTER_NEAREST, cv2.BORDER_CONSTANT)

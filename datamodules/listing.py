@@ -48,8 +48,8 @@ class Listing:
         return len(self.subjects)
 
     def __getitem__(self, index: int) -> Record:
-        *names, intrinsics, pose = json.loads(self.text[self.ends[index] : self.ends[index + 1]].tobytes())
-        return Record._make((*names, intrinsics and tuple(intrinsics), pose and tuple(pose)))
+        values = json.loads(self.text[self.ends[index] : self.ends[index + 1]].tobytes().decode())
+        return Record._make(tuple(value) if isinstance(value, list) else value for value in values)
 
 
 def list_frames(reader: Reader, cache: Cache) -> Listing:

@@ -1,9 +1,10 @@
 """Checks on the values that a user can set."""
 
 import math
+from collections.abc import Collection
 from pathlib import Path
 
-from portrait_depth.errors import InputError
+from portrait_depth.errors import InputError, unknown_name
 
 
 def whole_number(name: str, value: object, least: int = 1) -> int:
@@ -16,6 +17,11 @@ def positive(name: str, value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value < math.inf:
         raise InputError(f"{name} must be a positive number, not {value!r}")
     return float(value)
+
+
+def one_of(name: str, value: object, valid: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in valid:
+        raise unknown_name(name, value, valid)
 
 
 def location(value: object) -> Path:

@@ -84,10 +84,12 @@ class TrainTransform:
         roll = rng.uniform(-augment.rotation, augment.rotation)
         frame = view(frame, self.size, corner + (window - 1) / 2, scale, roll, flip=rng.random() < augment.flip)
 
-        image = self.recolour(frame.image, rng)
+        # As one tall picture, so that every view gets the same change.
+        together = self.recolour(np.concatenate([frame.image, *frame.views.values()]), rng)
+        image, *views = together.reshape(-1, *frame.image.shape)
         if rng.random() < augment.cutdepth:
             image = cut_depth(image, frame.depth, augment.cutdepth_width, rng)
-        return replace(frame, image=image)
+        return replace(frame, image=image, views=dict(zip(frame.views, views, strict=True)))
 
 
 class Recolour:

@@ -1,5 +1,6 @@
 """What every reader of a user's file shares: the size limit, and failures as one line."""
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,7 +9,8 @@ from portrait_depth.errors import InputError
 
 #: Admits a 64 megapixel photo.
 MAX_PIXELS = 70_000_000
-MAX_TEXT_BYTES = 256 * 2**20
+#: For files that are read whole: lists, calibrations and scans.
+MAX_BYTES = 256 * 2**20
 
 
 def check_size(path: str | Path, height: int, width: int) -> None:
@@ -34,8 +36,14 @@ def reading(path: str | Path, kind: str) -> Iterator[None]:
         raise InputError(f"{path}: damaged, or not {kind} ({' '.join(str(error).split())[:160]})") from error
 
 
+def read_bytes(path: str | Path) -> bytes:
+    with reading(path, "a readable file"):
+        if Path(path).stat().st_size > MAX_BYTES:
+            raise InputError(f"{path}: over the limit of {MAX_BYTES // 2**20} MB for a file of this kind")
+        return Path(path).read_bytes()
+
+
 def read_text(path: str | Path) -> str:
+    """With every line ending as a line feed."""
     with reading(path, "UTF-8 text; save it as UTF-8"):
-        if Path(path).stat().st_size > MAX_TEXT_BYTES:
-            raise InputError(f"{path}: over the limit of {MAX_TEXT_BYTES // 2**20} MB for a text file")
-        return Path(path).read_text(encoding="utf-8-sig")
+        return io.TextIOWrapper(io.BytesIO(read_bytes(path)), "utf-8-sig").read()

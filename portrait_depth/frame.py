@@ -1,6 +1,6 @@
 """One RGB-D frame: as NumPy arrays, and as an entry in a list of files."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,8 @@ class Frame:
     intrinsics: (3, 3) in pixels, with pixel centres at integers.
     face: (H, W) bool, or None where the dataset marks no face.
     pose: yaw, pitch and roll in degrees (see `portrait_depth.pose`), or None where it is not recorded.
+    views: images like `image`, with the same intrinsics, under the names "previous", "next" and "stereo".
+    stereo_offset: metres, where the stereo view's camera is in this one's axes. The two look the same way.
     """
 
     image: np.ndarray
@@ -25,6 +27,8 @@ class Frame:
     subject: str
     face: np.ndarray | None = None
     pose: tuple[float, float, float] | None = None
+    views: dict[str, np.ndarray] = field(default_factory=dict)
+    stereo_offset: tuple[float, float, float] | None = None
 
 
 class Record(NamedTuple):
@@ -33,6 +37,7 @@ class Record(NamedTuple):
     image, depth, face: file paths.
     split: "train", "val" or "test".
     intrinsics: fx, fy, cx, cy in pixels; cx and cy are None for a centred camera.
+    detail: numbers whose meaning the dataset's reader knows.
     """
 
     name: str
@@ -43,6 +48,7 @@ class Record(NamedTuple):
     split: str = ""
     intrinsics: tuple[float, float, float | None, float | None] | None = None
     pose: tuple[float, float, float] | None = None
+    detail: tuple[float, ...] = ()
 
     def camera(self, height: int, width: int) -> np.ndarray | None:
         """(3, 3) intrinsics for an image of this size, where they are stated."""

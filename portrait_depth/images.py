@@ -38,7 +38,7 @@ def open_image(path: str | Path) -> Iterator[Image.Image]:
 
 
 def read_image(path: str | Path) -> np.ndarray:
-    """(H, W, 3) uint8 RGB, upright. Transparent parts are shown on white, as a viewer shows them."""
+    """(H, W, 3) uint8 RGB, upright. Alpha is ignored: sensors and renderers keep other things in it."""
     with open_image(path) as image:
         ImageOps.exif_transpose(image, in_place=True)
         if image.mode == "F":
@@ -47,9 +47,7 @@ def read_image(path: str | Path) -> np.ndarray:
             # Pillow's own conversion clips 16-bit grey at 255.
             grey = np.rint(np.clip(np.asarray(image), 0, 65535) / 257).astype(np.uint8)
             return np.dstack([grey] * 3)
-        if image.has_transparency_data:
-            white = Image.new("RGBA", image.size, "white")
-            return np.array(Image.alpha_composite(white, image.convert("RGBA")).convert("RGB"))
+        image.info.pop("transparency", None)
         return np.array(image if image.mode == "RGB" else image.convert("RGB"))
 
 

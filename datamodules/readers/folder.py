@@ -61,8 +61,6 @@ class FolderReader(Reader):
         if intrinsics is None:
             focal = self.focal_px or exif_focal(record.image) or assumed_focal(height, width)
             intrinsics = centred_pinhole(focal, height, width)
-        if intrinsics[0, 0] < max(height, width) / 10:
-            raise InputError(f"{record.image}: a focal length of {intrinsics[0, 0]:g} is too short to be in pixels")
         face = read_mask(record.face) if record.face else None
         depth = read_depth(record.depth, self.depth_scale)
         return Frame(image, depth, intrinsics, record.name, record.subject, face, record.pose)

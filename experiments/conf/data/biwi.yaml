@@ -1,0 +1,7 @@
+defaults:
+  - shared/loading@_here_
+  - _self_
+
+_target_: datamodules.public.BiwiDataModule
+# The dataset as unpacked.
+root: ???
