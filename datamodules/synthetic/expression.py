@@ -35,9 +35,11 @@ def sample_expression(rng: Generator) -> dict[str, float]:
             weights.update(zip(("jawOpen", "mouthUpperUp", "mouthLowerDown"), grin, strict=True))
     else:
         weights.update({key: rng.uniform(0.1, 0.8) for key in rng.choice(FREE_ACTIONS, rng.integers(1, 6)).tolist()})
-        weights["jawOpen"] = rng.choice([0, rng.uniform(0, 0.4), rng.uniform(0.4, 1.15)], p=[0.3, 0.25, 0.45])
-        if weights["jawOpen"] > 0.4 and rng.random() < 0.4:
-            weights["tongueOut"] = rng.random() ** 2
+        weights["jawOpen"] = rng.choice([0, rng.uniform(0, 0.4), rng.uniform(0.4, 1.25)], p=[0.3, 0.25, 0.45])
+        if weights["jawOpen"] > 0.4:
+            weights["mouthUpperUp"] += rng.uniform(0, 0.4)
+            weights["mouthLowerDown"] += rng.uniform(0, 0.4)
+            weights["tongueOut"] = max(rng.uniform(-1, 1), 0) ** 2
     weights["eyeBlink"] += rng.uniform(0.7, 1) if rng.random() < 0.1 else rng.uniform(-0.15, 0.15)
     sideways, upwards = rng.normal(0, [0.3, 0.2]).clip(-1, 1)
     weights["eyeLookUp" if upwards > 0 else "eyeLookDown"] = abs(upwards)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
+from datamodules.synthetic.sculpting import sculpt
 from datamodules.synthetic.template import load_template
 from datamodules.synthetic.textures import mix, rgb, tint
 
@@ -38,7 +39,7 @@ class Identity:
 
 
 def sample_identity(rng: Generator) -> Identity:
-    age = rng.uniform(7, 18) if rng.random() < 0.07 else 18 + 67 * rng.random() ** 1.5
+    age = rng.uniform(8, 18) if rng.random() < 0.05 else 18 + 67 * rng.random() ** 1.5
     masculinity = abs(int(rng.integers(2)) - 0.35 * rng.random() ** 2)
     ancestry = rng.dirichlet([0.25, 0.35, 0.4])
     tone = float(np.clip(ancestry @ ANCESTRY_TONES + rng.normal(0, 0.13), 0, 1))
@@ -58,26 +59,14 @@ def _sample_shape(rng: Generator, age: float, masculinity: float, ancestry: np.n
     template = load_template()
     ages = [np.interp(age, SHAPE_AGES, row) for row in np.eye(3)]
     sex_and_age = np.outer([1 - masculinity, masculinity], ages)
-    build = np.clip(rng.normal(0.15, 0.45), -1, 1.3)
+    build = np.clip(rng.normal(0.05, 0.45), -1, 1.3)
     vertices = template.rest.copy()
     for first, shapes in ((ancestry, template.kinds), ([max(-build, 0), max(build, 0)], template.builds)):
         vertices += np.tensordot(np.multiply.outer(first, sex_and_age).astype(np.float32), shapes, 3)
     count, head = template.features.shape[:2]
     vertices[:head] += np.tensordot(rng.standard_normal(count, dtype=np.float32), template.features, 1)
-    vertices[:head] += _sculpt(rng, template.rest[:head])
+    vertices[:head] += sculpt(rng, flatness=ancestry[1])
     # The upper teeth show below the lip in most people; the template hides them.
     teeth = np.unique(template.triangles["teeth"])
     vertices[teeth] += np.float32([0, rng.uniform(-0.004, -0.001), rng.uniform(-0.001, 0.001)])
     return vertices * np.float32(rng.normal(1, 0.018))
-
-
-def _sculpt(rng: Generator, rest: np.ndarray, count: int = 20) -> np.ndarray:
-    """Smooth, mirrored dents and bulges. Real faces leave the space of the sliders, so a network must read shading."""
-    centres = rng.uniform((0, -0.125, -0.04), (0.07, 0.08, 0.035), (count, 3)).astype(np.float32)
-    widths = rng.uniform(0.014, 0.05, (count, 1)).astype(np.float32)
-    pushes = rng.standard_normal((count, 3), dtype=np.float32) * widths * np.float32([0.03, 0.025, 0.04])
-    mirrored = np.column_stack([np.hypot(rest[:, 0], np.float32(0.008)), rest[:, 1:]])
-    squared = (centres**2).sum(1, keepdims=True) + (mirrored**2).sum(1) - 2 * centres @ mirrored.T
-    offsets = np.exp(-np.minimum(squared / widths**2, 30)).T @ pushes
-    offsets[:, 0] *= np.tanh(rest[:, 0] / 0.025)
-    return offsets

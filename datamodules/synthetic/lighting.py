@@ -10,7 +10,7 @@ from datamodules.synthetic.mesh import unit
 from datamodules.synthetic.textures import log_uniform, rgb, tint
 
 # The share of frames with each kind of light. "ambient" is an overcast sky or a bright room.
-LIGHTS = {"sun": 0.12, "point": 0.13, "spot": 0.06, "area": 0.27, "ambient": 0.22, "flash": 0.07, "infrared": 0.13}
+LIGHTS = {"sun": 0.1, "point": 0.12, "spot": 0.05, "area": 0.26, "ambient": 0.22, "flash": 0.06, "infrared": 0.19}
 SKY_DIRECTIONS = 22
 
 

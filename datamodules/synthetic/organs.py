@@ -39,6 +39,6 @@ def organ_paints(identity: Identity, rng: Generator) -> dict[str, Callable[[np.n
 
     def tongue(points: np.ndarray) -> Surface:
         shade = 1 + 0.08 * noise(points[0] / 2, points[2] / 2)[0]
-        return Surface(flesh * shade, 0.45 * shade, 1.0, 30.0, 1.0, face=True)
+        return Surface(flesh * shade, 0.33 * shade, 1.0, 30.0, 1.0, face=True)
 
     return {"eyes": eyes, "teeth": teeth, "tongue": tongue}

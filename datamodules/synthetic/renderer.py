@@ -23,6 +23,7 @@ class Rendering:
     depth: np.ndarray
     mesh: np.ndarray
     face: np.ndarray
+    softness: np.ndarray
 
 
 def render(
@@ -50,14 +51,16 @@ def render(
 
     visible = key_visibility(parts, lighting, blockers, size)
     light, face = np.zeros((3, len(rays)), dtype=np.float32), np.zeros(len(rays), dtype=bool)
+    softness = np.zeros(len(rays), dtype=np.float32)
     for part in parts:
+        softness[part.index] = part.surface.softness
         for channel, values in zip(light, radiance(part, lighting, visible), strict=True):
             channel[part.index] = values
         face[part.index] = part.surface.face
     depth = np.nan_to_num(np.minimum(front.depth, back.depth), posinf=0)
     mesh_index = np.array([*in_view, -1])[front_mesh]
     image = np.ascontiguousarray(light.T).reshape(*size, 3)
-    return Rendering(image, depth.reshape(size), mesh_index.reshape(size), face.reshape(size))
+    return Rendering(image, *(values.reshape(size) for values in (depth, mesh_index, face, softness)))
 
 
 def _near_view(mesh: Mesh, top_left: np.ndarray, bottom_right: np.ndarray) -> Mesh:

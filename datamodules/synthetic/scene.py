@@ -10,9 +10,9 @@ from numpy.random import Generator
 from datamodules.synthetic.backdrop import BACKDROPS, build_backdrop
 from datamodules.synthetic.figure import Figure
 from datamodules.synthetic.lighting import LIGHTS, sample_lighting
-from datamodules.synthetic.renderer import render
+from datamodules.synthetic.renderer import Rendering, render
 from datamodules.synthetic.sensor import develop
-from datamodules.synthetic.textures import log_uniform
+from datamodules.synthetic.textures import log_uniform, mix
 from portrait_depth.pose import rotation_from_pose
 
 # The thesis's largest yaw, pitch and roll, and the spread of everyday ones, in degrees.
@@ -55,14 +55,27 @@ def photograph(figures: Sequence[Figure], intrinsics: np.ndarray, size: tuple[in
     person = np.array([*(number for _, number in owned), -1])[rendering.mesh]
 
     infrared = lighting.kind == "infrared"
+    radiance = _scatter(rendering, intrinsics[0, 0] / heads[0, 2], infrared, rng)
     behind = (rendering.mesh < 0).astype(np.float32)
     # Real surroundings have lights of their own, and are often out of focus.
-    gain = 1.0 if infrared else log_uniform(rng, 0.35, 2.5)
-    radiance = rendering.radiance * (1 + (gain - 1) * behind)[..., None]
+    gain = log_uniform(rng, 0.08, 1) if infrared else log_uniform(rng, 0.35, 2.5)
+    radiance *= (1 + (gain - 1) * behind)[..., None]
     if rng.random() < 0.3:
-        blur = min(size) * rng.uniform(0.004, 0.02)
-        blurred, cover = (cv2.GaussianBlur(layer, (0, 0), blur) for layer in (radiance * behind[..., None], behind))
-        radiance = np.where(behind[..., None] > 0, blurred / (cover[..., None] + 1e-6), radiance)
-    target = rng.uniform(0.25, 0.65) if infrared else 0.32 - 0.23 * (figures[0].identity.tone if figures else 0.6)
-    image = develop(radiance, rendering.face & (person == 0), target, infrared or rng.random() < 0.04, rng)
+        blurred = _blur_within(radiance, behind, min(size) * rng.uniform(0.004, 0.02))
+        radiance = np.where(behind[..., None] > 0, blurred, radiance)
+    target = rng.uniform(0.22, 0.6) if infrared else 0.32 - 0.23 * (figures[0].identity.tone if figures else 0.6)
+    image = develop(radiance, rendering.face & (person == 0), target, infrared, rng)
     return Photo(image, rendering.depth, person, rendering.face)
+
+
+def _scatter(rendering: Rendering, pixels_per_metre: float, infrared: bool, rng: Generator) -> np.ndarray:
+    """Light travels some way inside skin, red farther than blue and near-infrared farthest, which makes it waxy."""
+    share = np.full(3, rng.uniform(0.1, 0.7)) if infrared else np.array([0.4, 0.25, 0.18]) * rng.uniform(0, 1.3)
+    reach = rng.uniform(0.002, 0.005) if infrared else 0.0022
+    spread = _blur_within(rendering.radiance, rendering.softness, reach * pixels_per_metre)
+    return mix(rendering.radiance, spread, cv2.merge([rendering.softness * part for part in share.tolist()]))
+
+
+def _blur_within(radiance: np.ndarray, weight: np.ndarray, sigma: float) -> np.ndarray:
+    weights = cv2.merge([weight] * 3)
+    return cv2.GaussianBlur(radiance * weights, (0, 0), sigma) / (cv2.GaussianBlur(weights, (0, 0), sigma) + 1e-6)

@@ -70,7 +70,7 @@ def radiance(part: Pixels, lighting: Lighting, visible: np.ndarray) -> np.ndarra
     visible = visible.take(part.index)
     facing = (normals * to_light).sum(0)
     infrared = lighting.kind == "infrared"
-    wrap = (SCATTER[:1] if infrared else SCATTER) * surface.softness + lighting.radius * 0.4
+    wrap = (SCATTER[2:] if infrared else SCATTER) * surface.softness + lighting.radius * 0.4
     key = np.maximum(facing + wrap, 0) / (1 + wrap) * (visible + (1 - visible) * wrap * 0.35) * falloff
     albedo = surface.infrared if infrared else surface.albedo
     diffuse = albedo * (lighting.colour * key + part.sky)

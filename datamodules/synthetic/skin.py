@@ -45,13 +45,15 @@ class Skin:
         aged = float(np.clip((identity.age - 22) / 55 + rng.normal(0, 0.15), 0, 1))
         self.hair, self.beard_density = identity.hair, beard.density
         self.infrared = 0.6 - 0.15 * identity.tone
-        self.hair_infrared = log_uniform(rng, 0.05, 0.3)
+        self.plain_green, self.infrared_contrast = float(identity.skin[1, 0]), rng.uniform(0, 0.35)
+        self.hair_infrared = log_uniform(rng, 0.03, 0.3)
         self.stubble = rng.uniform(0.04, 0.2)
         self.offset = rng.uniform(0, 64)
         self.scalp_density = hairstyle.density
         self.brow = rng.uniform((7, 46, 12, 1, -4), (15, 57, 19, 7, 3)).tolist()
         self.brow_width = rng.uniform(2.2, 4.2) + identity.masculinity * rng.uniform(0, 2.5)
         self.brow_density = rng.uniform(0.45, 1.25)
+        self.brow_infrared = rng.uniform(0.2, 0.8)
         self.brow_colour = identity.hair * rng.uniform(0.35, 1)
         self.roughness = rng.uniform(0.01, 0.05) + 0.04 * aged
         self.freckles = rng.uniform(1.2, 2.2) if rng.random() < 0.15 else rng.uniform(2.6, 3.6)
@@ -59,8 +61,10 @@ class Skin:
         self.fold = (0.04 + 0.25 * aged + 0.3 * smile) * rng.uniform(0.3, 1.2)
         self.sharpness = log_uniform(rng, 8, 45)
         oily = np.exp(-((areas.x / 40) ** 2)) + masks["lips"] * rng.uniform(0, 1.5)
-        lashes = masks["upper_lash"] * (1.6 if made_up else rng.uniform(0.7, 1.3))
-        lashes = lashes + masks["lower_lash"] * rng.uniform(0.1, 0.9 if made_up else 0.45)
+        dark = masks["upper_lash"] * (1.6 if made_up else rng.uniform(0.7, 1.3))
+        dark = dark + masks["lower_lash"] * rng.uniform(0.1, 0.9 if made_up else 0.45)
+        nostrils = np.sqrt((np.abs(areas.x) - 8) ** 2 + (areas.y + 36) ** 2 + (areas.z - 27) ** 2)
+        dark = dark + smoothstep(9, 5, nostrils) * (masks["mouth"] < 0.1) * rng.uniform(0.4, 1)
         self.attributes = np.vstack(
             [
                 _complexion(identity, made_up, rng),
@@ -70,7 +74,7 @@ class Skin:
                 areas.face,
                 hairstyle.scalp,
                 beard.field,
-                lashes,
+                dark,
                 (0.6 + 0.5 * oily) * log_uniform(rng, 0.25, 1.6),
                 (areas.z > -35) & (masks["eyelids"] < 0.3) & (masks["mouth"] < 0.3),
             ],
@@ -78,7 +82,7 @@ class Skin:
         )
 
     def __call__(self, attributes: np.ndarray) -> Surface:
-        x, y, around, face, scalp, beard, lashes, gloss, front = attributes[3:]
+        x, y, around, face, scalp, beard, dark, gloss, front = attributes[3:]
         side = np.abs(x)
         fine = noise(around / 1.4 + self.offset, y / 1.4)
         coarse = noise(around / 5, y / 5 + self.offset)
@@ -88,18 +92,22 @@ class Skin:
         albedo = attributes[:3] * shade * (1 - spots * rgb(0.35, 0.48, 0.55))
 
         brows = np.minimum(self._brows(side, y, fine[2]) * front, 1)
-        lashes = np.minimum(lashes * (1 + 0.2 * fine[2]), 0.95)
-        albedo = mix(albedo, self.brow_colour, brows) * (1 - lashes)
+        dark = np.minimum(dark * (1 + 0.2 * fine[2]), 0.95)
+        albedo = mix(albedo, self.brow_colour, brows) * (1 - dark)
         hair = smoothstep(-3, 5, scalp + 1.6 * strands[0] + 1.2 * coarse[2]) * self.scalp_density
         if self.beard_density:
             whiskers = self.beard_density * (1 + self.stubble * fine[3]) * smoothstep(-6, 10, beard + 1.5 * strands[1])
             hair = np.maximum(hair, np.minimum(whiskers, 1))
         streaks = np.exp(0.28 * strands[2] + 0.15 * coarse[3])
+        # Blood and pigment hardly show in near-infrared.
+        flesh = np.minimum(attributes[1] / self.plain_green, 1) ** self.infrared_contrast
+        infrared = self.infrared * shade * flesh * (1 - brows * self.brow_infrared)
+        infrared = mix(infrared, self.hair_infrared * streaks, hair)
         bare = 1 - np.maximum(hair, brows)
         return Surface(
             albedo=mix(albedo, self.hair * streaks, hair),
-            infrared=mix(self.hair_infrared * streaks, self.infrared * shade, bare) * (1 - 0.7 * lashes),
-            gloss=gloss * (1 + 0.15 * fine[3]) * (0.15 * streaks + 0.85 * bare) * (1 - lashes),
+            infrared=infrared * (1 - 0.8 * dark),
+            gloss=gloss * (1 + 0.15 * fine[3]) * (0.15 * streaks + 0.85 * bare) * (1 - dark),
             sharpness=self.sharpness,
             softness=bare,
             face=face > 0,

@@ -25,8 +25,8 @@ augment:
 # With data=portraits, the recipe of the shipped weights.
 paper:
   epochs: 4
-  batch_size: 256
+  batch_size: 384
   image_size: [160, 160]
   learning_rate: 2.0e-3
   frames: 160000
-  reuse: 32
+  reuse: 42

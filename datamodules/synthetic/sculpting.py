@@ -1,0 +1,68 @@
+"""Shape beyond MakeHuman's sliders. Real faces leave their space, so a network must learn to read shading."""
+
+from functools import cache
+
+import numpy as np
+from numpy.random import Generator
+
+from datamodules.synthetic.regions import regions
+from datamodules.synthetic.template import BONES, load_template
+from datamodules.synthetic.textures import smoothstep
+
+DENTS = 20
+# For each proportion, in mm: its mean, its standard deviation, and what a flat face adds to the mean. MakeHuman's
+# foreheads slope back more than real ones, its eyes lie deeper, and its cheeks and jaws are squarer.
+PROPORTIONS = {
+    "upright forehead": (5.0, 4.0, 0.0),
+    "shallow eyes": (0.5, 2.2, 3.5),
+    "high bridge": (0.0, 1.8, 2.5),
+    "receding cheeks": (3.0, 4.5, 2.0),
+    "narrow jaw": (2.0, 3.0, 1.5),
+    "forward mouth": (0.5, 2.2, 1.0),
+    "forward chin": (0.0, 3.0, 0.0),
+}
+
+
+def sculpt(rng: Generator, flatness: float) -> np.ndarray:
+    """(H, 3) offsets in metres for the head's vertices. flatness: 0 to 1."""
+    mean, spread, flat = np.array(list(PROPORTIONS.values())).T
+    amounts = rng.normal(mean + flatness * flat, spread).astype(np.float32) / 1000
+    shapes = _proportion_shapes()
+    return np.tensordot(amounts, shapes, 1) + _dents(rng, load_template().rest[: shapes.shape[1]])
+
+
+@cache
+def _proportion_shapes() -> np.ndarray:
+    template, areas = load_template(), regions()
+    side, y = np.abs(areas.x), areas.y
+    head = template.bone_weights[:, BONES.index("head")]
+    front = smoothstep(-90, -25, areas.z) * head
+
+    def forwards(amount: np.ndarray) -> np.ndarray:
+        return np.outer(amount * front, (0, 0, 1))
+
+    def patch(across: float, up: float, width: float, height: float) -> np.ndarray:
+        return forwards(np.exp(-(((side - across) / width) ** 2) - ((y - up) / height) ** 2))
+
+    shapes = {
+        "upright forehead": forwards(smoothstep(20, 85, y)),
+        "shallow eyes": patch(31, 0, 24, 19),
+        "high bridge": patch(0, -5, 13, 20),
+        "receding cheeks": forwards(-((side / 65) ** 2) * (0.4 + 0.6 * smoothstep(20, -30, y))),
+        "narrow jaw": np.outer(-areas.x / 55 * smoothstep(-20, -90, y) * head, (1, 0, 0)),
+        "forward mouth": patch(0, -66, 42, 32),
+        "forward chin": patch(0, -108, 40, 28),
+    }
+    return np.array([shapes[name] for name in PROPORTIONS], dtype=np.float32)[:, : template.features.shape[1]]
+
+
+def _dents(rng: Generator, rest: np.ndarray) -> np.ndarray:
+    """Smooth dents and bulges at random places, mirrored left and right."""
+    centres = rng.uniform((0, -0.125, -0.04), (0.07, 0.08, 0.035), (DENTS, 3)).astype(np.float32)
+    widths = rng.uniform(0.014, 0.05, (DENTS, 1)).astype(np.float32)
+    pushes = rng.standard_normal((DENTS, 3), dtype=np.float32) * widths * np.array([0.025, 0.02, 0.03], np.float32)
+    mirrored = np.column_stack([np.hypot(rest[:, 0], np.float32(0.008)), rest[:, 1:]])
+    squared = (centres**2).sum(1, keepdims=True) + (mirrored**2).sum(1) - 2 * centres @ mirrored.T
+    offsets = np.exp(-np.minimum(squared / widths**2, 30)).T @ pushes
+    offsets[:, 0] *= np.tanh(rest[:, 0] / 0.025)
+    return offsets
