@@ -86,7 +86,7 @@ class Encoder(nn.Module):
             raise InputError(f"encoder '{name}' has maps at strides {offered}, and this model needs {list(strides)}")
         deepest = {stride: level for level, stride in enumerate(offered)}
         self.strides = list(strides)
-        self.levels = list(range(len(taps))) or [deepest.get(stride) for stride in strides]
+        self.levels = [level if taps else deepest.get(stride) for level, stride in enumerate(strides)]
         self.channels: list[int] = [
             3 if level is None else model.feature_info.channels()[level] for level in self.levels
         ]

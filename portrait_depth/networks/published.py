@@ -123,7 +123,11 @@ def _check_type(source: str, config: Any) -> None:
 def _build(source: str, config: Any, pretrained: bool) -> Any:
     _check_type(source, config)
     # These overrule the source's settings, which could ask for half precision, or name code to fetch and run.
-    fixed = {"dtype": torch.float32, "attn_implementation": MODEL_TYPES[config.model_type], "trust_remote_code": False}
+    fixed: dict[str, Any] = {
+        "dtype": torch.float32,
+        "attn_implementation": MODEL_TYPES[config.model_type],
+        "trust_remote_code": False,
+    }
     if not pretrained:
         return transformers.AutoModelForDepthEstimation.from_config(config, **fixed)
     model, report = transformers.AutoModelForDepthEstimation.from_pretrained(
