@@ -10,8 +10,8 @@ from portrait_depth.camera import resize_matrix
 from portrait_depth.frame import Frame
 from portrait_depth.pose import pose_from_rotation, rotation_from_pose
 
-#: Depth that spans more pixel widths than this within 3x3 pixels is taken for a silhouette.
-STEEPEST_SURFACE = 4.0
+#: In widths of a pixel, the depth that a surface can span within 3x3 pixels, and how unevenly about the middle one.
+STEEPEST_SURFACE, SHARPEST_STEP = 12.0, 3.0
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
@@ -35,7 +35,8 @@ def mapped_warp(sources: np.ndarray) -> Warp:
 def warp_depth(depth: np.ndarray, focal: float, warp: Warp) -> np.ndarray:
     """Bilinear on a surface, where the nearest pixel would leave steps, and nearest beside a hole or a silhouette."""
     near, far = cv2.erode(depth, _NEIGHBOURS), cv2.dilate(depth, _NEIGHBOURS)
-    surface = far < near * np.float32(1 + STEEPEST_SURFACE / focal)
+    pixel = near / np.float32(focal)
+    surface = (far - near < STEEPEST_SURFACE * pixel) & (np.abs(far + near - 2 * depth) < SHARPEST_STEP * pixel)
     return np.where(warp_mask(surface, warp), warp(depth, bilinear=True), warp(depth))
 
 

@@ -46,10 +46,10 @@ def _start_worker(work: Callable[[Any], Any]) -> None:
     cv2.setNumThreads(0)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    threading.Thread(target=exit_with_parent, daemon=True).start()
 
 
-def _exit_with_parent() -> None:
+def exit_with_parent() -> None:
     """A worker left behind by a killed run would hold the cache's lock for ever."""
     if parent := multiprocessing.parent_process():
         parent.join()

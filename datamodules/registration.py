@@ -77,7 +77,7 @@ def register(
         # The z, in the colour camera, of the point at depth z on the depth camera's ray through `sources`.
         row = rig.rotation[2] @ np.linalg.inv(rig.depth_intrinsics)
         found = z * (sources @ row[:2] + row[2]) + rig.translation[2]
-        agrees = (z > 0) & (np.abs(found - guess) < guess * (3 * STEEPEST_SURFACE / focal))
+        agrees = (z > 0) & (np.abs(found - guess) < guess * (STEEPEST_SURFACE / focal))
         registered[box][agrees] = found[agrees]
         if face is not None:
             on_face[box][agrees] = warp_mask(face, warp)[agrees]

@@ -10,18 +10,17 @@ from filelock import FileLock, Timeout
 
 from datamodules.listing import Listing
 from datamodules.parallel import map_frames
+from datamodules.readers.folder import RENDER_FILE, RENDER_FORMAT, read_render
 from datamodules.readers.synthetic import SyntheticReader
 from datamodules.splits import assign_splits
 from datamodules.tree import Tree
 from portrait_depth.atomic import replace_text
 from portrait_depth.depth_files import write_depth
-from portrait_depth.errors import InputError, check_format
-from portrait_depth.files import read_text, reading
+from portrait_depth.errors import InputError
 from portrait_depth.frame import Record
 from portrait_depth.images import write_image
 from portrait_depth.manifest import manifest_text
 
-FORMAT = 1
 #: Exists until the manifest does, and holds the record of each finished frame.
 JOURNAL = "unfinished.jsonl"
 
@@ -43,13 +42,10 @@ def write_folder(reader: SyntheticReader, folder: Path) -> None:
 
 
 def _claim(reader: SyntheticReader, folder: Path) -> None:
-    path = folder / "render.json"
-    description = {"format": FORMAT, **asdict(reader)}
+    path = folder / RENDER_FILE
+    description = {"format": RENDER_FORMAT, **asdict(reader)}
     if path.exists():
-        with reading(path, "a render's description"):
-            found = json.loads(read_text(path))
-            check_format(path, found["format"], FORMAT)
-        if found != description:
+        if read_render(path) != description:
             raise InputError(f"{folder} holds a render with other settings; choose another output_dir")
     elif any(not entry.name.startswith(".") for entry in folder.iterdir()):
         raise InputError(f"{folder} is not empty; choose another output_dir")

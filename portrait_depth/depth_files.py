@@ -1,9 +1,13 @@
 """Depth maps on disk: 16-bit PNG, TIFF, EXR and NPY."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
+import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, TiffImagePlugin
 
 from portrait_depth.errors import InputError
 from portrait_depth.files import check_size, reading
@@ -36,14 +40,7 @@ def read_depth(path: str | Path, scale: float | None = None) -> np.ndarray:
 
 def read_stored(path: str | Path) -> np.ndarray:
     """(H, W) values as the file holds them. Colour channels count as one if they are equal."""
-    suffix = _suffix(path)
-    if suffix == ".exr":
-        values = _read_exr(path)
-    elif suffix == ".npy":
-        values = _read_npy(path)
-    else:
-        with open_image(path) as image:
-            values = np.asarray(image)
+    values = {".png": _read_png, ".exr": _read_exr, ".npy": _read_npy}.get(_suffix(path), _read_tiff)(path)
     if values.ndim == 2:
         return values
     if values.dtype.itemsize > 1 and not all(
@@ -85,6 +82,46 @@ def _suffix(path: str | Path) -> str:
     return suffix
 
 
+def _read_png(path: str | Path) -> np.ndarray:
+    with open_image(path) as image:
+        values = np.asarray(image)
+        # Pillow keeps only 8 bits of a colour channel.
+        return values if values.ndim == 2 else _decode(path)
+
+
+def _read_tiff(path: str | Path) -> np.ndarray:
+    with reading(path, "a TIFF file"), Path(path).open("rb") as file:
+        tags = TiffImagePlugin.ImageFileDirectory_v2(file.read(8))
+        file.seek(tags.next or 0)
+        tags.load(file)
+        check_size(path, tags[TiffImagePlugin.IMAGELENGTH], tags[TiffImagePlugin.IMAGEWIDTH])
+        # Pillow does not read float64, which is what NumPy's users save.
+        return _decode(path)
+
+
+def _decode(path: str | Path) -> np.ndarray:
+    with _silenced():
+        values = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
+    if values is None:
+        raise ValueError("its pixels cannot be decoded")
+    return values
+
+
+@contextmanager
+def _silenced() -> Iterator[None]:
+    """OpenCV and OpenEXR print what is wrong with a file, which would bury the one line that says so."""
+    saved = {stream: os.dup(stream) for stream in (1, 2)}
+    try:
+        with Path(os.devnull).open("w") as nowhere, redirect_stdout(nowhere):
+            for stream in saved:
+                os.dup2(nowhere.fileno(), stream)
+            yield
+    finally:
+        for stream, original in saved.items():
+            os.dup2(original, stream)
+            os.close(original)
+
+
 def _read_npy(path: str | Path) -> np.ndarray:
     with reading(path, "a NumPy array"):
         values = np.lib.format.open_memmap(path, mode="r")
@@ -99,7 +136,7 @@ def _read_npy(path: str | Path) -> np.ndarray:
 def _read_exr(path: str | Path) -> np.ndarray:
     import OpenEXR
 
-    with reading(path, "an EXR file"):
+    with reading(path, "an EXR file"), _silenced():
         # OpenEXR gives one message for every failure, so a missing file is found first.
         Path(path).stat()
         for part in OpenEXR.File(str(path), header_only=True).parts:

@@ -34,7 +34,7 @@ def read_manifest(path: str | Path, required: Sequence[str] = ("image", "depth")
     """
     lines = io.StringIO(read_text(path)).readlines()
     start, separator = _find_header(path, lines)
-    rows = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=False)
+    rows = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
     folder = str(Path(path).parent)
     records = []
     with reading(path, "a CSV file"):

@@ -1,20 +1,25 @@
 """A user's own RGB-D files."""
 
+import json
 import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from datamodules.readers.base import Reader
 from datamodules.settings import positive
 from datamodules.tree import Tree, natural_order
 from portrait_depth.camera import centred_pinhole
 from portrait_depth.depth_files import DEPTH_SUFFIXES, read_depth
-from portrait_depth.errors import InputError
+from portrait_depth.errors import InputError, check_format
+from portrait_depth.files import read_text, reading
 from portrait_depth.frame import Frame, Record
 from portrait_depth.images import ASSUMED_LENS_MM, IMAGE_SUFFIXES, assumed_focal, exif_focal, read_image, read_mask
 from portrait_depth.manifest import SPLIT_NAMES, read_manifest, read_pairs
+
+RENDER_FILE, RENDER_FORMAT = "portrait-depth-render.json", 1
 
 
 @dataclass(frozen=True)
@@ -76,6 +81,10 @@ class FolderReader(Reader):
         for _ in range(3):
             folders, files = tree.entries(folder)
             named = {name.lower(): folder / name for name in (*folders, *files)}
+            if RENDER_FILE in named:
+                read_render(tree.watch(named[RENDER_FILE]))
+                if "manifest.csv" not in named:
+                    raise InputError(f"{folder}: its render is unfinished; run the same experiments.render again")
             if "manifest.csv" in named:
                 return read_manifest(tree.watch(named["manifest.csv"]))
             if "rgb" in named and "depth" in named:
@@ -102,6 +111,14 @@ class FolderReader(Reader):
     def _listed_file(self, path: str) -> str:
         """BTS starts paths inside the dataset with a slash."""
         return path if path.startswith(f"{self.root}/") else f"{self.root}/{path.lstrip('/')}"
+
+
+def read_render(path: Path) -> dict[str, Any]:
+    """The settings with which `experiments.render` wrote a folder."""
+    with reading(path, "a render's description"):
+        description = json.loads(read_text(path))
+        check_format(path, description["format"], RENDER_FORMAT)
+        return description
 
 
 def _paired_by_name(tree: Tree, rgb: Path, depth: Path, face: Path | None) -> list[Record]:
