@@ -104,6 +104,8 @@ def claim(settings: dict[str, Any], stem: str) -> Iterator[RunFolder]:
     stem: the name of the folder under outputs/ where the settings give none.
     """
     trainer, chosen = settings["trainer"], settings["output_dir"]
+    # Under torchrun too, another number of processes is another batch size, and so another run.
+    settings = settings | {"trainer": trainer | ranks.topology(trainer)}
     if ranks.is_distributed(trainer) and not ranks.starts_its_own_ranks(trainer):
         chosen = chosen or os.environ.get(CHOSEN_FOLDER)
         if not chosen:

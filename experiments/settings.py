@@ -20,7 +20,7 @@ from portrait_depth.files import read_text, reading
 CONFIG_MODULE = "experiments.conf"
 # Taken as typed: Hydra's grammar would refuse accents and brackets, and read `2024` as a number.
 PATH_SETTING = re.compile(
-    r"output|input|init|checkpoint|published|runs|model\.source|data\.roots\..+|.+(_dir|_list|\.root|\.calibration)"
+    r"output|input|init|checkpoint|published|runs|model\.source|data\.roots\..+|.+(_dir|_list|[._]root|\.calibration)"
 )
 FILE_CHOICE = "_file_"
 KINDS = {bool: "true or false", int: "a number", float: "a number", ListConfig: "a list such as [1,2]"}
@@ -94,7 +94,12 @@ def _register_file(override: str, group_names: Container[str]) -> str:
 
 def _quote_path(override: str) -> str:
     key, equals, value = override.partition("=")
-    if not equals or not PATH_SETTING.fullmatch(key) or value == "null" or re.fullmatch(r"'.*'|\".*\"", value):
+    if (
+        not equals
+        or not PATH_SETTING.fullmatch(key.lstrip("+"))
+        or value == "null"
+        or re.fullmatch(r"'.*'|\".*\"", value)
+    ):
         return override
     return f"{key}={QuotedString(value, Quote.single).with_quotes()}"
 

@@ -1,9 +1,10 @@
 """Weights & Biases, which never prompts and never stops a run."""
 
 import os
+import shlex
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +53,9 @@ class Tracker(Logger):
         """The run's address, or the command that uploads it."""
         if not self._working:
             return None
-        return f"wandb sync {Path(self._run.dir).parent}" if self._run.offline else self._run.url
+        # A resumed offline run has a folder for each attempt.
+        attempts = f"{shlex.quote(str(Path(self._run.dir).parents[1]))}/offline-run-*"
+        return f"wandb sync {attempts}" if self._run.offline else self._run.url
 
     def log_metrics(self, metrics: Mapping[str, Any], step: int | None = None) -> None:
         if self._working:
@@ -80,9 +83,15 @@ class Tracker(Logger):
                 self._run.log_artifact(str(path), name=f"model-{self._run.id}", type="model")
 
     def finish(self, *, failed: bool) -> None:
-        if self._run is not None:
+        if self._working:
             with self._guard():
                 self._run.finish(exit_code=int(failed))
+        if self._run is not None and not self._working:
+            import wandb
+
+            # The failure has been reported. Left to W&B's exit hook, it would end the command with a traceback.
+            with suppress(Exception):
+                wandb.teardown(exit_code=1)
         self._run, self._working = None, False
 
     def _open(self, mode: Any, config: dict[str, Any], folder: Path, run_id: str) -> None:

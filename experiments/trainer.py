@@ -13,6 +13,7 @@ from pytorch_lightning.loggers import Logger
 from pytorch_lightning.plugins.environments import LightningEnvironment, SLURMEnvironment
 
 from experiments import ranks
+from experiments.allocator import keep_freed_memory
 from lightning_modules.callbacks.checkpoints import WholeCheckpointIO
 from lightning_modules.callbacks.sigterm import StopOnSigterm
 from portrait_depth.errors import InputError
@@ -37,6 +38,8 @@ def build_trainer(
     for message in QUIET:
         warnings.filterwarnings("ignore", message)
     cuda = torch.cuda.is_available() and settings["accelerator"] in ("auto", "gpu", "cuda")
+    if not cuda:
+        keep_freed_memory()
     distributed = ranks.is_distributed(settings)
     defaults: dict[str, Any] = {
         "strategy": "ddp" if distributed else "auto",

@@ -7,6 +7,7 @@ import pytorch_lightning as pl
 import torch
 from torch import Tensor, nn
 
+from lightning_modules.pareto import weigh_pareto
 from portrait_depth.model import DepthModel
 from portrait_depth.sample import Batch
 
@@ -50,6 +51,8 @@ class DepthModule(pl.LightningModule):
     def weigh(self, prediction: Tensor, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
         """The loss and its terms, in float32: bfloat16 steps are 3.9 mm at arm's length."""
         with torch.autocast(self.device.type, enabled=False):
+            if "task" in batch:
+                return weigh_pareto(self.loss, prediction, batch, self.model.parameters())
             return self.loss(prediction, batch)
 
     def training_step(self, batch: Batch) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """The batch that passes from DataModules to LightningModules."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from torch import Tensor
 
@@ -13,6 +13,7 @@ class Batch(TypedDict):
     face: (B, 1, H, W) bool, a subset of `valid`; all false where the dataset marks no face.
     intrinsics: (B, 3, 3) float32, in pixels.
     pose: (B, 3) float32 yaw, pitch and roll in degrees; NaN where it is not recorded.
+    task: (B,) int64 index of each frame's dataset; only in training batches whose datasets are Pareto-weighted.
     """
 
     image: Tensor
@@ -23,3 +24,4 @@ class Batch(TypedDict):
     pose: Tensor
     name: list[str]
     subject: list[str]
+    task: NotRequired[Tensor]

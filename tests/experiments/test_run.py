@@ -123,6 +123,21 @@ def test_data_with_no_faces_is_scored_on_the_full_frame(train, make_spheres, tmp
         train(tmp_path / "asked", root, "monitor=face/rmse")
 
 
+def test_pareto_weights_reach_the_training_step(make_spheres, tmp_path):
+    datasets = [
+        f"+data.datasets.{name}.{setting}"
+        for name, scale in (("near", 1), ("far", 2))
+        for setting in ("kind=folder", f"root={make_spheres(tmp_path / name, scale)}")
+    ]
+    small = ["budget=smoke", "budget.epochs=1", "model.encoder=test_resnet", "wandb.mode=disabled"]
+    folder = run.train(
+        compose("run", ["data=mix", "data.pareto=true", *datasets, *small, f"output_dir={tmp_path / 'run'}"])
+    )
+    [row] = log_of(folder)
+    assert row["train/share_0"] + row["train/share_1"] == pytest.approx(1)
+    assert list(folder.results()) == ["near", "far"]
+
+
 def test_init_starts_from_the_checkpoint_and_reaches_farther_data(train, finished, make_spheres, tmp_path):
     before = load_model(finished.best)
     image, intrinsics = torch.rand(1, 3, 32, 32), torch.diag(torch.tensor([70.0, 70, 1]))[None]

@@ -1,4 +1,6 @@
 import json
+import os
+import signal
 import subprocess
 import sys
 
@@ -8,6 +10,14 @@ import wandb
 
 from experiments.settings import compose, plain
 from experiments.tracking import Tracker
+
+
+@pytest.fixture(autouse=True)
+def own_wandb_service(tmp_path, monkeypatch):
+    for name in ("WANDB_DATA_DIR", "WANDB_CACHE_DIR", "WANDB_CONFIG_DIR"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    yield
+    wandb.teardown()
 
 
 def records(folder):
@@ -57,7 +67,10 @@ def test_the_mode_is_chosen_without_a_prompt(tmp_path, monkeypatch, capsys, logg
         return real_init(mode=mode, **options)
 
     monkeypatch.delenv("WANDB_MODE")
-    monkeypatch.setattr(wandb, "login", lambda prompt, verify: logged_in and not prompt and not verify)
+    monkeypatch.delenv("WANDB_API_KEY", raising=False)
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    if logged_in:
+        monkeypatch.setattr(wandb, "login", lambda prompt, verify: not prompt and not verify)
     monkeypatch.setattr(wandb, "init", init)
     tracker = Tracker()
     tracker.start(plain(compose("run")), tmp_path, "id", private=False)
@@ -67,15 +80,15 @@ def test_the_mode_is_chosen_without_a_prompt(tmp_path, monkeypatch, capsys, logg
     tracker.finish(failed=False)
 
 
-def test_training_goes_on_when_wandb_fails(train, finished, tmp_path, monkeypatch, capsys, same_weights):
-    def broken(*args, **kwargs):
-        raise BrokenPipeError("the service has gone")
+def test_training_goes_on_when_wandbs_service_dies(train, finished, tmp_path, capsys, same_weights):
+    class KillService(pl.Callback):
+        def on_train_start(self, trainer, module):
+            listed = subprocess.check_output(["ps", "-A", "-o", "pid=,ppid=,comm="], text=True).splitlines()
+            children = [line.split() for line in listed if line.split()[1] == str(os.getpid())]
+            [service] = [int(child[0]) for child in children if "wandb-core" in child[-1]]
+            os.kill(service, signal.SIGKILL)
 
-    class Break(pl.Callback):
-        def on_train_epoch_end(self, trainer, module):
-            monkeypatch.setattr(wandb.Run, "log", broken)
-
-    folder = train(tmp_path, "wandb.mode=offline", "budget.epochs=3", callbacks=[Break()])
+    folder = train(tmp_path, "wandb.mode=offline", "budget.epochs=3", callbacks=[KillService()])
     assert capsys.readouterr().err.count("W&B failed") == 1
     assert len(folder.log.read_text().splitlines()) == 1 + 3
     assert same_weights(folder.last, finished.last)
