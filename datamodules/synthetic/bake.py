@@ -26,9 +26,10 @@ GROUPS = {
 # Standard deviation of the sliders that match each pattern, first match first. A slider's designed range is -1 to 1.
 SLIDER_SPREADS = {
     r"(head|neck)-(trans|angle)|neck-height|neck-scale-vert": 0.0,
-    r"head-scale": 0.13,
+    r"head-scale": 0.1,
     r"eye-trans|(nose|mouth)-trans|ear-trans": 0.2,
-    r"eye-(scale|height)|mouth-scale|forehead|neck": 0.3,
+    r"forehead-scale|ear-scale": 0.2,
+    r"eye-(scale|height)|mouth-scale|forehead|neck|chin-(height|jaw)|ear-": 0.3,
     r"": 0.38,
 }
 

@@ -26,7 +26,7 @@ class Fabric:
 
 
 def sample_outfit(rng: Generator) -> tuple[np.ndarray, np.ndarray, bool]:
-    """The covered field (see `regions`), the cloth's thickness in metres, both (V,), and whether the head is covered."""
+    """The covered field (see `regions`) and the cloth's thickness in metres, both (V,); whether it covers the head."""
     areas = regions()
     side = np.abs(areas.x)
     plunge = rng.choice([0, rng.uniform(0, 110)]) * smoothstep(rng.uniform(50, 85), 0, side) * (areas.z > -100)

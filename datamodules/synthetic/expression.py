@@ -16,7 +16,7 @@ EXPRESSIONS: dict[str, dict[str, float]] = {
     "scared": {"eyeWide": 0.9, "browInnerUp": 0.9, "browOuterUp": 0.5, "jawOpen": 0.35, "mouthStretch": 0.6},
 }
 FREE_ACTIONS = (
-    *("browDown", "browInnerUp", "browOuterUp", "cheekPuff", "cheekSquint", "eyeSquint", "eyeWide", "jawForward"),
+    *("browDown", "browInnerUp", "browOuterUp", "cheekPuff", "cheekSquint", "eyeSquint", "eyeWide"),
     *("jawLeft", "jawRight", "mouthDimple", "mouthFrown", "mouthFunnel", "mouthLeft", "mouthRight", "mouthLowerDown"),
     *("mouthPress", "mouthPucker", "mouthRollLower", "mouthRollUpper", "mouthShrugLower", "mouthShrugUpper"),
     *("mouthSmile", "mouthStretch", "mouthUpperUp", "noseSneer"),
@@ -39,7 +39,7 @@ def sample_expression(rng: Generator) -> dict[str, float]:
         if weights["jawOpen"] > 0.4:
             weights["mouthUpperUp"] += rng.uniform(0, 0.4)
             weights["mouthLowerDown"] += rng.uniform(0, 0.4)
-            weights["tongueOut"] = max(rng.uniform(-1, 1), 0) ** 2
+            weights["tongueOut"] = rng.random() if rng.random() < 0.2 else rng.uniform(-0.45, 0.1)
     weights["eyeBlink"] += rng.uniform(0.7, 1) if rng.random() < 0.1 else rng.uniform(-0.15, 0.15)
     sideways, upwards = rng.normal(0, [0.3, 0.2]).clip(-1, 1)
     weights["eyeLookUp" if upwards > 0 else "eyeLookDown"] = abs(upwards)
@@ -56,4 +56,7 @@ def express(vertices: np.ndarray, expression: dict[str, float], rng: Generator) 
         for side in sides:
             lopsided = 1 if name.startswith("eye") else rng.uniform(0.85, 1.1)
             moved[: len(actions[side])] += actions[side] * (weight * lopsided)
+    # The template's jaw only hinges; a real one also slides forwards as it drops.
+    drop = -actions["jawOpen"][:, 1] * expression.get("jawOpen", 0)
+    moved[: len(drop), 2] += drop * rng.uniform(0.1, 0.5)
     return moved

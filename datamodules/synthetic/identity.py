@@ -59,14 +59,17 @@ def _sample_shape(rng: Generator, age: float, masculinity: float, ancestry: np.n
     template = load_template()
     ages = [np.interp(age, SHAPE_AGES, row) for row in np.eye(3)]
     sex_and_age = np.outer([1 - masculinity, masculinity], ages)
-    build = np.clip(rng.normal(0.05, 0.45), -1, 1.3)
+    build = np.clip(rng.normal(0.12, 0.45), -1, 1.3)
     vertices = template.rest.copy()
     for first, shapes in ((ancestry, template.kinds), ([max(-build, 0), max(build, 0)], template.builds)):
         vertices += np.tensordot(np.multiply.outer(first, sex_and_age).astype(np.float32), shapes, 3)
     count, head = template.features.shape[:2]
     vertices[:head] += np.tensordot(rng.standard_normal(count, dtype=np.float32), template.features, 1)
     vertices[:head] += sculpt(rng, flatness=ancestry[1])
-    # The upper teeth show below the lip in most people; the template hides them.
+    # The upper teeth show below the lip in most people; the template hides them, and lets the lower pierce the chin.
     teeth = np.unique(template.triangles["teeth"])
-    vertices[teeth] += np.float32([0, rng.uniform(-0.004, -0.001), rng.uniform(-0.001, 0.001)])
-    return vertices * np.float32(rng.normal(1, 0.018))
+    upper = template.actions["jawOpen"][teeth, 1] == 0
+    vertices[teeth[upper], 1] -= rng.uniform(0.001, 0.004)
+    vertices[teeth[~upper], 2] -= 0.002
+    vertices[teeth, 0] *= 0.9
+    return vertices * np.float32(rng.normal(1.012, 0.015))

@@ -11,14 +11,19 @@ from datamodules.synthetic.textures import smoothstep
 
 DENTS = 20
 # For each proportion, in mm: its mean, its standard deviation, and what a flat face adds to the mean. MakeHuman's
-# foreheads slope back more than real ones, its eyes lie deeper, and its cheeks and jaws are squarer.
+# foreheads slope back more than real ones, its eyes lie deeper, and its skulls, jaws and mouths are narrower.
 PROPORTIONS = {
     "upright forehead": (5.0, 4.0, 0.0),
     "shallow eyes": (0.5, 2.2, 3.5),
     "high bridge": (0.0, 1.8, 2.5),
-    "receding cheeks": (3.0, 4.5, 2.0),
-    "narrow jaw": (2.0, 3.0, 1.5),
-    "forward mouth": (0.5, 2.2, 1.0),
+    "heavy brow": (0.5, 1.6, -1.5),
+    "full cheeks": (-0.5, 2.2, 3.5),
+    "receding cheeks": (3.0, 4.5, 3.0),
+    "wide skull": (2.5, 1.0, 0.5),
+    "wide jaw": (0.3, 2.0, 0.5),
+    "narrow chin": (0.0, 2.0, 1.5),
+    "wide mouth": (1.6, 0.8, 0.0),
+    "forward mouth": (0.3, 2.2, 1.8),
     "forward chin": (0.0, 3.0, 0.0),
 }
 
@@ -41,6 +46,9 @@ def _proportion_shapes() -> np.ndarray:
     def forwards(amount: np.ndarray) -> np.ndarray:
         return np.outer(amount * front, (0, 0, 1))
 
+    def outwards(amount: np.ndarray) -> np.ndarray:
+        return np.outer(amount * areas.x, (1, 0, 0))
+
     def patch(across: float, up: float, width: float, height: float) -> np.ndarray:
         return forwards(np.exp(-(((side - across) / width) ** 2) - ((y - up) / height) ** 2))
 
@@ -49,7 +57,12 @@ def _proportion_shapes() -> np.ndarray:
         "shallow eyes": patch(31, 0, 24, 19),
         "high bridge": patch(0, -5, 13, 20),
         "receding cheeks": forwards(-((side / 65) ** 2) * (0.4 + 0.6 * smoothstep(20, -30, y))),
-        "narrow jaw": np.outer(-areas.x / 55 * smoothstep(-20, -90, y) * head, (1, 0, 0)),
+        "heavy brow": patch(22, 19, 34, 14),
+        "full cheeks": patch(28, -32, 20, 22),
+        "wide skull": outwards(smoothstep(5, -55, areas.z) * head / 70),
+        "wide jaw": outwards(smoothstep(-30, -80, y) * smoothstep(10, -35, areas.z) * head / 52),
+        "narrow chin": outwards(-smoothstep(-60, -105, y) * smoothstep(-45, -5, areas.z) * head / 35),
+        "wide mouth": outwards(patch(0, -68, 42, 18)[:, 2] / 17),
         "forward mouth": patch(0, -66, 42, 32),
         "forward chin": patch(0, -108, 40, 28),
     }
