@@ -13,6 +13,8 @@ class Batch(TypedDict):
     face: (B, 1, H, W) bool, a subset of `valid`; all false where the dataset marks no face.
     intrinsics: (B, 3, 3) float32, in pixels.
     pose: (B, 3) float32 yaw, pitch and roll in degrees; NaN where it is not recorded.
+    views: (B, 3, H, W) images named `previous`, `next` or `stereo`, with `image`'s intrinsics and colour change.
+    stereo_offset: (B, 3) position of the stereo camera in this camera's axes, in metres.
     task: (B,) int64 index of each frame's dataset; only in training batches whose datasets are Pareto-weighted.
     """
 
@@ -24,4 +26,6 @@ class Batch(TypedDict):
     pose: Tensor
     name: list[str]
     subject: list[str]
+    views: NotRequired[dict[str, Tensor]]
+    stereo_offset: NotRequired[Tensor]
     task: NotRequired[Tensor]

@@ -10,8 +10,9 @@ from pytorch_lightning.plugins import TorchCheckpointIO
 
 from lightning_modules.callbacks.history import History
 from lightning_modules.scores import HIGHER_IS_BETTER
-from portrait_depth.checkpoint import header, read_checkpoint, save_model, write_checkpoint
+from portrait_depth.checkpoint import read_checkpoint, save_model, write_checkpoint
 from portrait_depth.errors import InputError
+from portrait_depth.spec import header
 
 
 class WholeCheckpointIO(TorchCheckpointIO):

@@ -4,9 +4,10 @@ from pathlib import Path
 import pytest
 import torch
 
-from portrait_depth.checkpoint import FORMAT, load_model, read_checkpoint, save_model
+from portrait_depth.checkpoint import load_model, read_checkpoint, save_model
 from portrait_depth.errors import InputError
-from portrait_depth.model import ModelSpec, build_model
+from portrait_depth.model import build_model
+from portrait_depth.spec import FORMAT, ModelSpec
 
 
 @pytest.fixture(scope="module")
