@@ -85,8 +85,7 @@ def _kind(error: Exception) -> Kind:
 def _settle(place: Place) -> None:
     import torch
 
-    from datamodules.parallel import _exit_with_parent as exit_with_parent
-    from datamodules.parallel import usable_cores
+    from datamodules.parallel import exit_with_parent, usable_cores
 
     threading.Thread(target=exit_with_parent, daemon=True).start()
     # Ctrl-C is for the command, which then ends its trials.

@@ -3,10 +3,12 @@
 import gc
 import importlib
 import os
+from contextlib import suppress
 
 # A library that asks whether there is a GPU would otherwise start CUDA, which does not survive a fork.
 os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"
 os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
+os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"
 
 MODULES = (
     "sweeps.trial",
@@ -15,14 +17,18 @@ MODULES = (
     "datamodules.rendered",
     "lightning_modules.losses",
     "portrait_depth.networks.encoder",
+    "albumentations",
     "wandb",
     # Making an optimiser imports it.
     "torch._dynamo",
+    # W&B imports it with its first picture, if it is installed.
+    "pandas",
 )
 
 gc.disable()
 for name in MODULES:
-    importlib.import_module(name)
+    with suppress(ModuleNotFoundError):
+        importlib.import_module(name)
 # A collection in a trial would touch, and so copy, every page that holds one of these objects.
 gc.freeze()
 gc.enable()
