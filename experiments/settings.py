@@ -58,6 +58,10 @@ def build(node: dict[str, Any], **arguments: Any) -> Any:
     except InstantiationException as error:
         if isinstance(error.__cause__, InputError):
             raise error.__cause__ from None
+        raise InputError(str(error).splitlines()[0]) from error
+    except TypeError as error:
+        if unknown := re.search(r"unexpected keyword argument '(.+?)'", str(error)):
+            raise InputError(f"unknown setting '{unknown[1]}' of {node['_target_']}") from error
         raise
 
 
@@ -80,14 +84,16 @@ def groups(module: str = CONFIG_MODULE) -> dict[str, list[str]]:
 
 
 def _register_file(override: str, group_names: Container[str]) -> str:
-    """Makes a YAML file a choice of its group, as in `loss=DIR/best_loss.yaml`."""
+    """Makes a YAML file a choice of its group, as in `loss=DIR/best_loss.yaml`. A loss may give weights alone."""
     group, _, path = override.partition("=")
     if group not in group_names or not path.lower().endswith((".yaml", ".yml")):
         return override
     with reading(path, "YAML"):
-        node = OmegaConf.create(read_text(Path(path).expanduser()))
+        node: Any = OmegaConf.create(read_text(Path(path).expanduser()))
     if not isinstance(node, DictConfig) or not node:
         raise InputError(f"{path}: holds no `name: value` settings")
+    if group == "loss" and not {"defaults", "_target_"} & set(node):
+        node = OmegaConf.merge({"defaults": ["custom", "_self_"]}, node)
     ConfigStore.instance().store(FILE_CHOICE, node, group)
     return f"{group}={FILE_CHOICE}"
 

@@ -73,9 +73,10 @@ def test_the_paper_budget_is_the_papers_recipe():
     assert settings["data"]["augment"]["cutdepth"] == 0.25
 
 
-def test_a_yaml_file_is_a_choice_of_its_group(tmp_path):
+@pytest.mark.parametrize("defaults", ["defaults: [custom, _self_]", ""])
+def test_a_yaml_file_is_a_choice_of_its_group(tmp_path, defaults):
     path = tmp_path / "ma perte (2).yaml"
-    path.write_bytes("defaults: [custom, _self_]\r\nweights:\r\n  l1: 0.3\r\n".encode("utf-8-sig"))
+    path.write_bytes(f"{defaults}\r\nweights:\r\n  l1: 0.3\r\n".encode("utf-8-sig"))
     weights = plain(compose("run", [f"loss={path}", "loss.weights.l2=2"]))["loss"]["weights"]
     assert {name: weight for name, weight in weights.items() if weight} == {"l1": 0.3, "l2": 2}
     for text in ("weights: [", "- 1", ""):

@@ -165,6 +165,8 @@ def test_init_starts_from_the_checkpoint_and_reaches_farther_data(train, finishe
         ("budget.learning_rate=-1", "budget.learning_rate must be a positive number"),
         ("model.max_depth=far", "model.max_depth must be a positive number"),
         ("model.max_depth=null", "model.max_depth must be a positive number"),
+        ("+data.rot=3", "unknown setting 'rot'"),
+        ("+loss.face_wieght=3", "unknown setting 'face_wieght'"),
         ("+model.width=3", "width"),
         ("trainer.precision=8", "trainer settings: .*Precision 8"),
         ("+trainer.speed=3", "trainer settings: .*speed"),
