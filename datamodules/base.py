@@ -26,6 +26,8 @@ from portrait_depth.errors import InputError
 
 #: A batch of frames at their own size holds at most this many pixels, or one frame.
 EVALUATION_PIXELS = 4_000_000
+#: A close-up shows a small part of its frame, which is kept this many times larger than a sample.
+CLOSE_UP_DETAIL = 3
 
 
 class DepthDataModule(LightningDataModule):
@@ -91,7 +93,9 @@ class DepthDataModule(LightningDataModule):
 
     def stored_side(self) -> int:
         """The shorter side, in pixels, to which training frames can be shrunk before `train_transform` sees them."""
-        return math.ceil(min(self.image_size) / self.augment.crop)
+        return math.ceil(
+            min(self.image_size) * max(1 / self.augment.crop, CLOSE_UP_DETAIL if self.augment.close_up else 1)
+        )
 
     def train_shares(self) -> list[float]:
         """How much of training each dataset makes up."""

@@ -59,7 +59,7 @@ class Cache:
             yield
 
     def make_room(self, wanted: int, keep: set[Path]) -> int:
-        """Drops the least recently used entries, except `keep`, until `wanted` bytes fit. Returns how many do."""
+        """Drops the least recently used entries, except `keep`, until `wanted` bytes fit. Returns the room left."""
         try:
             entries = [path for path in self.root.iterdir() if ENTRY_NAME.fullmatch(path.name)]
             free = shutil.disk_usage(self.root).free - DISK_RESERVE
@@ -72,7 +72,7 @@ class Cache:
                 break
             shutil.rmtree(entry, ignore_errors=True)
             room += usage[entry][1]
-        return max(0, min(room, wanted))
+        return max(0, room)
 
 
 def _usage(entry: Path) -> tuple[float, int]:

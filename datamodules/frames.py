@@ -57,27 +57,31 @@ class Frames:
 
         keep: the cache entries that this run uses, which are not dropped to make room.
         """
-        self.survey["stamp"] = [self._stamp(self.record(position)) for position in range(len(self))]
+        self.survey["stamp"] = self.stamps()
         with self.cache.locked(self.entry):
             known = self._known()
             rows = np.searchsorted(known["stamp"], self.survey["stamp"])
             checked = np.isin(self.survey["stamp"], known["stamp"])
             self.survey[checked] = known[rows[checked]]
 
-            absent = self._absent()
-            unchecked = np.flatnonzero(~checked)
-            room = dict.fromkeys(unchecked.tolist(), 0)
-            if len(absent) or len(unchecked):
-                room.update(self._share_room(absent, len(known) + len(unchecked), keep))
+            unchecked = np.flatnonzero(~checked).tolist()
+            to_store, room = self._what_fits(len(known) + len(unchecked), keep)
+            work = sorted((dict.fromkeys(unchecked, False) | dict.fromkeys(to_store, True)).items())
             description = f"{'Rendering' if self.reader.generated else 'Checking'} {label}"
-            work = sorted(room.items())
             try:
-                for row, (position, _) in zip(map_frames(self._check, work, description), work, strict=True):
+                for position, row, packed in map_frames(self._check, work, description):
                     self.survey[position] = row
+                    if 0 < len(packed) <= room:
+                        room -= len(packed)
+                        write_whole(self._path(position), packed)
             finally:
-                if len(unchecked):
+                if unchecked:
                     self._remember(known, keep)
             return len(self._absent())
+
+    def stamps(self) -> list[int]:
+        """For each frame, a number that changes when its record or one of its files does."""
+        return [self._stamp(self.record(position)) for position in range(len(self))]
 
     def _stamp(self, record: Record) -> int:
         times = [modified(path) for path in self.reader.files(record)]
@@ -96,7 +100,7 @@ class Frames:
         packed = io.BytesIO()
         np.save(packed, rows[np.unique(rows["stamp"], return_index=True)[1]])
         growth = packed.tell() - known.nbytes
-        if self.cache.make_room(growth, keep) == growth:
+        if self.cache.make_room(growth, keep) >= growth:
             write_whole(self.entry / "survey.npy", packed.getvalue())
 
     def _absent(self) -> np.ndarray:
@@ -107,25 +111,23 @@ class Frames:
         stored = np.array([int(name) for name in names if name.isdigit()], np.uint64)
         return np.flatnonzero(~np.isin(self.survey["stamp"], stored))
 
-    def _share_room(self, absent: np.ndarray, survey_rows: int, keep: set[Path]) -> dict[int, int]:
-        """The bytes that each absent frame may take, for as many as fit. Workers then need no shared count."""
+    def _what_fits(self, survey_rows: int, keep: set[Path]) -> tuple[list[int], int]:
+        """The absent frames that would fit in the cache if all were like the first, and the bytes left for them."""
+        absent = self._absent()
         if not len(absent) or not os.access(self.entry, os.W_OK):
-            return {}
-        # Frames of other shapes may follow the first. One that needs more than its room stays out of the cache.
-        each = len(self._packed(self.reader.read(self.record(absent[0])))) * (1 if self.reader.generated else 2)
+            return [], 0
+        each = len(self._check((absent[0], True))[2])
         reserved = SURVEY.itemsize * survey_rows + 1024
-        room = self.cache.make_room(each * len(absent) + reserved, keep) - reserved
-        return dict.fromkeys(absent[: max(0, room // each)].tolist(), each)
+        room = max(0, self.cache.make_room(each * len(absent) + reserved, keep) - reserved)
+        return absent[: room // each].tolist(), room
 
-    def _check(self, task: tuple[int, int]) -> tuple:
-        position, room = task
+    def _check(self, task: tuple[int, bool]) -> tuple[int, tuple, bytes]:
+        position, to_store = task
         record = self.record(position)
         stored = frame_store.load(self._path(position), record) if self.reader.generated else None
         frame = stored or self.reader.read(record)
         row = survey_frame(self.reader, record, frame, int(self.survey["stamp"][position]))
-        if room and len(packed := self._packed(frame)) <= room:
-            write_whole(self._path(position), packed)
-        return row
+        return position, row, self._packed(frame) if to_store else b""
 
     def _packed(self, frame: Frame) -> bytes:
         return frame_store.pack(frame if self._stored_side is None else shrink(frame, self._stored_side))

@@ -1,12 +1,14 @@
 """Resampling that keeps a frame's images, depth, face, intrinsics and pose in agreement."""
 
+import math
 from dataclasses import replace
 from typing import Protocol
 
 import cv2
 import numpy as np
 
-from portrait_depth.camera import resize_matrix
+from portrait_depth.camera import centred_pinhole, pixel_rays, resize_matrix
+from portrait_depth.close_view import CloseView
 from portrait_depth.frame import Frame
 from portrait_depth.pose import pose_from_rotation, rotation_from_pose
 
@@ -21,8 +23,10 @@ class Warp(Protocol):
     def __call__(self, values: np.ndarray, bilinear: bool = False) -> np.ndarray: ...
 
 
-def affine_warp(matrix: np.ndarray, size: tuple[int, int]) -> Warp:
+def projective_warp(matrix: np.ndarray, size: tuple[int, int]) -> Warp:
     """matrix: (3, 3), from the source's pixels to those of a result of (height, width) `size`."""
+    if matrix[2, :2].any():
+        return lambda values, bilinear=False: cv2.warpPerspective(values, matrix, size[::-1], None, *_modes(bilinear))
     return lambda values, bilinear=False: cv2.warpAffine(values, matrix[:2], size[::-1], None, *_modes(bilinear))
 
 
@@ -34,10 +38,10 @@ def mapped_warp(sources: np.ndarray) -> Warp:
 
 def warp_depth(depth: np.ndarray, focal: float, warp: Warp) -> np.ndarray:
     """Bilinear on a surface, where the nearest pixel would leave steps, and nearest beside a hole or a silhouette."""
-    near, far = cv2.erode(depth, _NEIGHBOURS), cv2.dilate(depth, _NEIGHBOURS)
+    nearest, near, far = map(warp, (depth, cv2.erode(depth, _NEIGHBOURS), cv2.dilate(depth, _NEIGHBOURS)))
     pixel = near / np.float32(focal)
-    surface = (far - near < STEEPEST_SURFACE * pixel) & (np.abs(far + near - 2 * depth) < SHARPEST_STEP * pixel)
-    return np.where(warp_mask(surface, warp), warp(depth, bilinear=True), warp(depth))
+    surface = (far - near < STEEPEST_SURFACE * pixel) & (np.abs(far + near - 2 * nearest) < SHARPEST_STEP * pixel)
+    return np.where(surface, warp(depth, bilinear=True), nearest)
 
 
 def warp_mask(mask: np.ndarray, warp: Warp) -> np.ndarray:
@@ -59,7 +63,7 @@ def shrink(frame: Frame, short_side: int) -> Frame:
     if min(frame.depth.shape) <= short_side:
         return frame
     image, matrix = shrink_image(frame.image, short_side)
-    warp = affine_warp(matrix, image.shape[:2])
+    warp = projective_warp(matrix, image.shape[:2])
     return replace(
         frame,
         image=image,
@@ -79,27 +83,47 @@ def view(
     centre: the (x, y) pixel that lands in the middle of the result.
     roll: degrees that the picture turns clockwise, after any flip. A turn about the optical axis keeps every z.
     """
-    turn = rotation_from_pose(0, 0, roll) if roll else np.eye(3)
-    axes = turn * (-1 if flip else 1, 1, 1)
-    to_rays = axes @ np.linalg.inv(frame.intrinsics)
+    axes = _flip_and_roll(flip, roll)
     intrinsics = np.diag([frame.intrinsics[0, 0] * scale, frame.intrinsics[1, 1] * scale, 1.0])
-    intrinsics[:2, 2] = (np.array(size[::-1]) - 1) / 2 - (intrinsics @ to_rays @ (*centre, 1))[:2]
-    matrix = intrinsics @ to_rays
+    middle = intrinsics @ axes @ np.linalg.solve(frame.intrinsics, (*centre, 1))
+    intrinsics[:2, 2] = (np.array(size[::-1]) - 1) / 2 - middle[:2]
+    return _reshoot(frame, axes, intrinsics, size)
 
-    pose = frame.pose
-    if pose is not None and flip:
-        pose = (-pose[0], pose[1], -pose[2])
-    if pose is not None and roll:
-        pose = pose_from_rotation(turn @ rotation_from_pose(*pose))
 
-    warp = affine_warp(matrix, size)
+def close_up(frame: Frame, size: tuple[int, int], close: CloseView, roll: float = 0.0, flip: bool = False) -> Frame:
+    """As `view`, through a camera turned towards a face. `close` spans the shorter side of `size`."""
+    focal = close.intrinsics[0, 0]
+    # Bilinear sampling alone would alias where the face has more pixels than the result.
+    frame = shrink(frame, max(1, math.ceil(min(frame.depth.shape) * focal / frame.intrinsics[0, 0])))
+    return _reshoot(frame, _flip_and_roll(flip, roll) @ close.rotation.T, centred_pinhole(focal, *size), size)
+
+
+def _flip_and_roll(flip: bool, roll: float) -> np.ndarray:
+    return (rotation_from_pose(0, 0, roll) if roll else np.eye(3)) * (-1 if flip else 1, 1, 1)
+
+
+def _reshoot(frame: Frame, axes: np.ndarray, intrinsics: np.ndarray, size: tuple[int, int]) -> Frame:
+    """axes: (3, 3) rotation, which may also mirror, from the frame's camera to a new one at the same place."""
+    matrix = intrinsics @ axes @ np.linalg.inv(frame.intrinsics)
+    warp = projective_warp(matrix, size)
     images = [frame.image, *frame.views.values()]
-    if scale == 1 and not roll and np.abs(matrix - matrix.round()).max() < 1e-6:
+    if np.abs(np.abs(matrix[:, :2]) - np.eye(3, 2)).max() + np.abs(matrix - matrix.round()).max() < 1e-9:
+        # Whole pixels are moved or mirrored, so nothing is interpolated.
         images, depth = [warp(image) for image in images], warp(frame.depth)
     else:
         covered = warp(np.ones(frame.depth.shape, np.uint8))
         images = [cv2.copyTo(warp(image, bilinear=True), covered) for image in images]
         depth = warp_depth(frame.depth, frame.intrinsics[0, 0], warp)
+    if axes[2, :2].any():
+        old_over_new = pixel_rays(intrinsics, *size) @ axes[:, 2].astype(np.float32)
+        depth = np.divide(depth, old_over_new, out=np.zeros_like(depth), where=old_over_new > 0)
+
+    pose = frame.pose
+    mirror = np.array([-1 if np.linalg.det(axes) < 0 else 1, 1, 1])
+    if pose is not None:
+        pose = (pose[0] * mirror[0], pose[1], pose[2] * mirror[0])
+        if not np.array_equal(turn := axes * mirror, np.eye(3)):
+            pose = pose_from_rotation(turn @ rotation_from_pose(*pose))
     return replace(
         frame,
         image=images[0],

@@ -66,7 +66,7 @@ def list_frames(reader: Reader, cache: Cache) -> Listing:
         if max(tree.seen.values()) < started - SETTLED_NS:
             packed = io.BytesIO()
             np.savez(packed, seen=np.frombuffer(json.dumps(tree.seen).encode(), np.uint8), **vars(listing))
-            if cache.make_room(packed.tell(), keep={entry}) == packed.tell():
+            if cache.make_room(packed.tell(), keep={entry}) >= packed.tell():
                 write_whole(path, packed.getvalue())
         return listing
 

@@ -8,11 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from datamodules.geometry import view
+from datamodules.geometry import close_up, view
+from portrait_depth.close_view import CLOSE_SPAN, CloseView
 from portrait_depth.errors import InputError, unknown_name
 from portrait_depth.frame import Frame
 
 COLOUR_PROBABILITY = 0.5
+#: Standard deviations of where a close-up aims, in metres, and of the logarithm of its span.
+CLOSE_UP_SHIFT, CLOSE_UP_ZOOM = 0.01, 0.09
 #: Settings that are not listed lie between 0 and 1.
 RANGES = {
     "rotation": (0, 180),
@@ -31,6 +34,7 @@ class Augmentation:
     flip, channel_swap, cutdepth: probabilities.
     rotation: the most degrees either way.
     crop: the smallest share of the frame's shorter side that a sample shows.
+    close_up: the probability that a frame with a face is shown through a camera turned towards it instead.
     brightness, contrast (shares), gamma (percent), hue, saturation, value (OpenCV's units): the most change either
     way. Each of those three groups is applied to half of the samples.
     """
@@ -38,6 +42,7 @@ class Augmentation:
     flip: float = 0.0
     rotation: float = 0.0
     crop: float = 1.0
+    close_up: float = 0.0
     brightness: float = 0.0
     contrast: float = 0.0
     gamma: float = 0.0
@@ -75,14 +80,11 @@ class TrainTransform:
 
     def __call__(self, frame: Frame, rng: np.random.Generator) -> Frame:
         augment = self.augment
-        scale = min(self.size) / min(frame.depth.shape) / rng.uniform(augment.crop, 1)
-        extent, window = np.array(frame.depth.shape[::-1]), np.array(self.size[::-1]) / scale
-        slack = extent - window
-        # Whole pixels, so that a frame already at this scale is copied and not blurred.
-        corner = np.trunc(rng.random(2) * (slack + np.sign(slack.round(6))))
-        corner = np.clip(corner, np.minimum(slack, 0), np.maximum(slack, 0))
-        roll = rng.uniform(-augment.rotation, augment.rotation)
-        frame = view(frame, self.size, corner + (window - 1) / 2, scale, roll, flip=rng.random() < augment.flip)
+        roll, flip = rng.uniform(-augment.rotation, augment.rotation), rng.random() < augment.flip
+        if rng.random() < augment.close_up and (close := self._towards_face(frame, rng)):
+            frame = close_up(frame, self.size, close, roll, flip)
+        else:
+            frame = view(frame, self.size, *self._window(frame, rng), roll, flip)
 
         # As one tall picture, so that every view gets the same change.
         together = self.recolour(np.concatenate([frame.image, *frame.views.values()]), rng)
@@ -90,6 +92,23 @@ class TrainTransform:
         if rng.random() < augment.cutdepth:
             image = cut_depth(image, frame.depth, augment.cutdepth_width, rng)
         return replace(frame, image=image, views=dict(zip(frame.views, views, strict=True)))
+
+    def _window(self, frame: Frame, rng: np.random.Generator) -> tuple[np.ndarray, float]:
+        """Its middle, in the frame's pixels, and its scale."""
+        scale = min(self.size) / min(frame.depth.shape) / rng.uniform(self.augment.crop, 1)
+        window = np.array(self.size[::-1]) / scale
+        slack = frame.depth.shape[::-1] - window
+        # Whole pixels, so that a frame already at this scale is copied and not blurred.
+        corner = np.trunc(rng.random(2) * (slack + np.sign(slack.round(6))))
+        return np.clip(corner, np.minimum(slack, 0), np.maximum(slack, 0)) + (window - 1) / 2, scale
+
+    def _towards_face(self, frame: Frame, rng: np.random.Generator) -> CloseView | None:
+        if frame.face is None or not (face := frame.face & (frame.depth > 0)).any():
+            return None
+        (y, x), z = np.nonzero(face), frame.depth[face]
+        middle = np.linalg.solve(frame.intrinsics, [np.mean(x * z), np.mean(y * z), np.mean(z)])
+        middle[:2] += rng.normal(0, CLOSE_UP_SHIFT, 2)
+        return CloseView.of(middle, min(self.size), CLOSE_SPAN * math.exp(rng.normal(0, CLOSE_UP_ZOOM)))
 
 
 class Recolour:

@@ -5,6 +5,7 @@ import io
 import math
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -56,7 +57,13 @@ def read_manifest(path: str | Path, required: Sequence[str] = ("image", "depth")
                 raise InputError(f"{path}, line {start + rows.line_num}: {error}") from None
     if not records:
         raise InputError(f"{path}: lists no frames")
-    return records
+    # "Ann" and "ann" are one person, who must not land in two splits.
+    first: dict[str, str] = {}
+    spelling = {
+        name: first.setdefault(unicodedata.normalize("NFKC", name).casefold(), name)
+        for name in dict.fromkeys(record.subject for record in records)
+    }
+    return records if len(first) == len(spelling) else [r._replace(subject=spelling[r.subject]) for r in records]
 
 
 def manifest_text(records: Iterable[Record]) -> str:

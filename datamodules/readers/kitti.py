@@ -116,7 +116,8 @@ class KittiReader(PublicReader):
     def _listed(self, tree: Tree, images: dict[Key, str], depths: dict[Key, str]) -> dict[Key, str]:
         splits: dict[Key, str] = {}
         for split, path in self.lists:
-            keys = list(_read_list(tree.watch(path)))
+            if not (keys := list(_read_list(tree.watch(path)))):
+                raise InputError(f"{path}: lists no frames")
             if absent := [key for key in keys if key not in images]:
                 raise self.missing(f"frame {absent[0][2]} of {absent[0][0]}, which {path} lists, is not there")
             if twice := [key for key in keys if key in splits]:

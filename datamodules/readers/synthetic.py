@@ -9,6 +9,9 @@ from datamodules.synthetic.generator import GeneratorSettings, generator_fingerp
 from datamodules.tree import Tree
 from portrait_depth.frame import Frame, Record
 
+#: By the last digit of a subject's number, so that no count of frames or subjects moves anyone to another split.
+HELD_OUT = {1: "val", 2: "test"}
+
 
 @dataclass(frozen=True)
 class SyntheticReader(Reader):
@@ -24,7 +27,9 @@ class SyntheticReader(Reader):
         whole_number("frames", self.frames)
 
     def list_frames(self, tree: Tree) -> Iterator[Record]:
-        return (Record(f"{index:06d}", subject=subject_name(self.settings, index)) for index in range(self.frames))
+        for index in range(self.frames):
+            split = HELD_OUT.get(index % self.settings.subjects % 10, "train")
+            yield Record(f"{index:06d}", subject=subject_name(self.settings, index), split=split)
 
     def read(self, record: Record) -> Frame:
         return replace(render_frame(self.settings, int(record.name)), name=record.name)

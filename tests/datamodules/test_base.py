@@ -1,12 +1,16 @@
 import pickle
+from collections import Counter
 
 import pytest
 import pytorch_lightning as pl
 import torch
 
 from datamodules.folder import FolderDataModule
+from datamodules.listing import Listing
 from datamodules.mix import MixDataModule
 from datamodules.rendered import SyntheticDataModule
+from datamodules.splits import assign_splits
+from datamodules.tree import Tree
 from experiments.settings import build, compose, groups, plain
 from portrait_depth.errors import InputError
 from tests.datamodules.known_scene import people, write_pairs
@@ -103,6 +107,16 @@ def test_the_training_seed_changes_neither_the_split_nor_the_rendered_frames(tmp
         scored.append(epoch(loaders[2]))
     assert torch.equal(*scored)
     assert not data.private and data.has_faces and not data.notes
+
+
+def test_a_generated_person_keeps_their_split_whatever_the_counts():
+    splits = {}
+    for frames, subjects in ((24, 100), (1500, 100), (700, 700)):
+        [reader] = SyntheticDataModule(**SYNTHETIC | {"frames": frames, "subjects": subjects}).readers.values()
+        found = Listing.of(list(reader.list_frames(Tree())), [])
+        for subject, split in zip(found.subjects, assign_splits(found.subjects, found.splits)[0], strict=True):
+            assert splits.setdefault(subject, split) == split
+    assert Counter(splits.values()) == {"train": 560, "val": 70, "test": 70}
 
 
 def test_split_all_scores_every_frame_but_never_after_training(root):

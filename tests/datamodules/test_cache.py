@@ -89,12 +89,13 @@ def test_two_runs_at_once_make_each_frame_once(reader, cache):
 def test_a_killed_run_leaves_whole_frames_and_no_lock(reader, cache):
     victim = FORK.Process(target=prepared, args=(reader, cache))
     victim.start()
-    while reader.made() < 12:
+    while len(stored := list(cache.root.glob("*/[0-9]*[0-9]"))) < 8:
         time.sleep(0.002)
     os.kill(victim.pid, signal.SIGKILL)
     victim.join()
+    written = [path.stat().st_mtime_ns for path in stored]
     assert_right(prepared(reader, cache))
-    assert reader.made() < FRAMES + 12 + os.cpu_count()
+    assert [path.stat().st_mtime_ns for path in stored] == written
 
 
 def test_damaged_cache_files_are_never_used(reader, cache):

@@ -57,6 +57,22 @@ def test_image_depth_face_intrinsics_and_pose_agree_after_augmentation(name, siz
         assert np.array_equal(sample.views["stereo"], sample.image)
 
 
+@pytest.mark.parametrize("size", [(64, 64), (48, 72)])
+def test_a_close_up_centres_the_face_at_its_span_and_keeps_geometry(size):
+    ball = np.array([0.25, -0.12, 0.7])
+    frame = replace(scene(360, 520, 300, ball), stereo_offset=(0.5, 0.0, 0.0))
+    for sample in samples(frame, size, {"close_up": 1, "flip": 0.5, "rotation": 10}):
+        axes = axes_from_pose(frame, sample, flipped=sample.stereo_offset[0] < 0)
+        depth, on_ball = trace(sample.intrinsics, *size, axes @ ball, axes @ WALL)
+        assert np.abs(sample.depth - depth)[inner(on_ball, 5) | inner(~on_ball, 3)].max() < 5e-4
+        assert (sample.face != on_ball).mean() < 0.03
+        assert ((sample.image[..., 0] > 127) != on_ball).mean() < 0.01
+        assert np.linalg.norm((axes @ ball)[:2]) < 0.04
+        assert on_ball.sum() == pytest.approx(np.pi * (RADIUS / 0.26 * min(size)) ** 2, rel=0.45)
+    [unmarked] = samples(replace(frame, face=None), size, {"close_up": 1}, 1)
+    assert unmarked.pose == frame.pose
+
+
 def test_a_flip_negates_yaw_and_roll_and_copies_pixels():
     frame = scene()
     [sample] = samples(frame, (60, 80), {"flip": 1}, 1)

@@ -65,6 +65,11 @@ def test_a_bad_manifest_names_the_cause(tmp_path, text, message):
         read(tmp_path, text)
 
 
+def test_a_subject_is_one_person_however_the_name_is_typed(tmp_path):
+    records = read(tmp_path, "image,depth,subject\na,a,Zoë\nb,b,ZOE\u0308\nc,c,Zoe")
+    assert [record.subject for record in records] == ["Zoë", "Zoë", "Zoe"]
+
+
 def test_a_list_past_the_limit_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "MAX_BYTES", 10)
     with pytest.raises(InputError, match="over the limit"):

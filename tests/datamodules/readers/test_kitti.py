@@ -54,7 +54,11 @@ def test_the_lists_of_monodepth2_and_bts(root, tmp_path):
     assert (right.image.mean(), right.views["stereo"].mean()) == (35, 25)
     assert right.stereo_offset == pytest.approx((-0.54, 0, 0))
     assert "1 of 2 frames in test.txt have no annotated depth" in tree.notes[1] and "shares drives" in tree.notes[2]
-    for line, message in ((f"2011_09_26/{FIRST} 9 l", "frame 9 .* is not there"), ("nonsense", "line 1")):
+    for line, message in (
+        (f"2011_09_26/{FIRST} 9 l", "frame 9 .* is not there"),
+        ("nonsense", "line 1"),
+        ("", "no frames"),
+    ):
         train.write_text(line)
         with pytest.raises(InputError, match=message):
             records(reader)
