@@ -14,6 +14,7 @@ module:
 
 # data=portraits has its own, and ignores these.
 augment:
+  close_up: 0.7
   flip: 0.5
   brightness: 0.2
   contrast: 0.2
@@ -24,9 +25,9 @@ augment:
 
 # With data=portraits, the recipe of the shipped weights.
 paper:
-  epochs: 4
+  epochs: 5
   batch_size: 384
   image_size: [160, 160]
   learning_rate: 2.0e-3
-  frames: 160000
-  reuse: 42
+  frames: 152000
+  reuse: 48
