@@ -12,6 +12,8 @@ from datamodules.synthetic.crowds import MARGIN
 #: The resolutions, as shares of the sample's, that distant faces are seen at. Each goes to a tenth of a batch.
 LOW_RESOLUTIONS = (0.7, 0.55, 0.42, 0.28)
 MARKS = 3
+#: These samples are folded beyond recognition and show nobody: skin, hair and eyes alone do not make a face.
+SCRAMBLED_SHARE = 0.04
 
 
 class _Draws:
@@ -42,9 +44,12 @@ def retake(views: dict[str, Tensor], size: tuple[int, int], generator: torch.Gen
     grid, intrinsics = _reframe(views["intrinsics"], views["depth"].shape[-1], size, draw)
     shown = _crop(grid, draw)
     image = views["picture"].permute(0, 3, 1, 2) / 255
-    image = functional.grid_sample(image, grid, padding_mode="border", align_corners=False)
+    scrambled = draw.chance(SCRAMBLED_SHARE)
+    jumble = functional.interpolate(draw.normal(0.4, 2, (5, 5)) * draw.uniform(0.3, 1.2), size, mode="bicubic")
+    source = torch.where(scrambled, jumble.permute(0, 2, 3, 1), grid)
+    image = functional.grid_sample(image, source, padding_mode="border", align_corners=False)
     truth = torch.stack([views["depth"], views["labels"].float()], dim=1)
-    truth = functional.grid_sample(truth, grid, mode="nearest", align_corners=False) * shown
+    truth = functional.grid_sample(truth, grid, mode="nearest", align_corners=False) * (shown & ~scrambled)
     image = _degrade(_regrade(_mark(image, draw), draw), draw).clamp(0, 1) * shown
     return _batch(image, truth[:, :1], truth[:, 1:].byte(), intrinsics)
 

@@ -58,11 +58,12 @@ def _map_terms(maps: PortraitMaps[Tensor], targets: Targets, batch: Batch) -> di
     centre, log_scale = maps.centre[..., :rows, :columns], maps.log_scale[..., :rows, :columns]
     # Focal: cells that are already right, nearly all of them, count for little.
     missed = mismatch(centre, targets.centre) * (centre.sigmoid() - targets.centre).square()
-    # A sensor's hole says nothing of what is there; the generator's labels are complete.
-    known = torch.ones_like(maps.person) if "figure" in batch else batch["valid"].float()
+    # A sensor's hole says nothing of what is there, but the generator knows where there is no face.
+    valid = batch["valid"].float()
+    known = torch.ones_like(valid) if "figure" in batch else valid
     return {
         "scale": mean((log_scale - targets.log_scale).abs(), targets.scale_weight),
-        "person": mean(mismatch(maps.person, targets.person), known),
+        "person": mean(mismatch(maps.person, targets.person), valid),
         "face": mean(mismatch(maps.face, batch["face"]), known),
         "centre": (missed * targets.centre_weight).sum() / len(missed),
     }

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
+from datamodules.synthetic.decoys import build_decoy
 from datamodules.synthetic.figure import Figure, build_figure
 from datamodules.synthetic.identity import sample_identity
 from datamodules.synthetic.scene import Photo, photograph, sample_pose, sample_torso
@@ -13,7 +14,7 @@ from portrait_depth.pose import rotation_from_pose
 
 #: Views are this much wider than the samples that are cut from them.
 MARGIN = 1.1
-CLOSE_SHARE, EMPTY_SHARE = 0.66, 0.04
+CLOSE_SHARE, EMPTY_SHARE, DECOY_SHARE = 0.61, 0.15, 0.3
 #: The least and most metres that a wide view spans at its first face.
 WIDE_SPANS = (0.14, 4.5)
 NEAREST = 0.22
@@ -35,7 +36,16 @@ def render_view(side: int, key: tuple[int, ...]) -> tuple[Photo, np.ndarray]:
         distance = max(span * log_uniform(rng, 0.7, 3), NEAREST)
         centres = [] if kind > 1 - EMPTY_SHARE else _scatter(span, distance, rng)
     intrinsics = centred_pinhole(distance * side / span, side, side)
-    return photograph([_person(centre, rng) for centre in centres], intrinsics, (side, side), rng), intrinsics
+    decoys = []
+    if not centres and rng.random() < 0.85:
+        middle = np.array([*rng.normal(0, 0.1 * span, 2), distance])
+        decoys = build_decoy(middle, min(span * log_uniform(rng, 0.2, 0.7), distance / 2), int(rng.integers(1, 9)), rng)
+    elif centres and rng.random() < DECOY_SHARE:
+        radius = log_uniform(rng, 0.08, 0.45)
+        behind = max(centre[2] for centre in centres) + 0.2 + radius
+        middle = np.array([*rng.uniform(-0.55, 0.55, 2) * span / distance, 1]) * behind
+        decoys = build_decoy(middle, radius, int(rng.integers(1, 4)), rng)
+    return photograph([_person(centre, rng) for centre in centres], intrinsics, (side, side), rng, decoys), intrinsics
 
 
 def _scatter(span: float, distance: float, rng: Generator) -> list[np.ndarray]:

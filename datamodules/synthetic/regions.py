@@ -19,6 +19,7 @@ class Regions:
     y: np.ndarray
     z: np.ndarray
     around: np.ndarray
+    above_jaw: np.ndarray
     face: np.ndarray
     beard: np.ndarray
     moustache: np.ndarray
@@ -37,4 +38,4 @@ def regions() -> Regions:
     cheek_line = np.interp(side, [0, 26, 36, 60, 70], [-80, -76, -58, -42, -15]).astype(np.float32)
     beard = np.minimum.reduce([cheek_line - y, z + 60, above_jaw + 26]) - bare
     moustache = np.minimum.reduce([-48 - side**2 / 110 - y, y + 62 + side**2 / 45, 31 - side, z]) - bare
-    return Regions(x, y, z, around, face, beard, moustache)
+    return Regions(x, y, z, around, above_jaw, face, beard, moustache)

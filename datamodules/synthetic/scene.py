@@ -10,6 +10,7 @@ from numpy.random import Generator
 from datamodules.synthetic.backdrop import BACKDROPS, build_backdrop
 from datamodules.synthetic.figure import Figure
 from datamodules.synthetic.lighting import LIGHTS, sample_lighting
+from datamodules.synthetic.mesh import Mesh
 from datamodules.synthetic.renderer import Rendering, render
 from datamodules.synthetic.sensor import develop
 from datamodules.synthetic.textures import log_uniform, mix
@@ -43,14 +44,17 @@ def sample_torso(pose: np.ndarray, rng: Generator) -> np.ndarray:
     return rotation_from_pose(*pose) @ rotation_from_pose(*neck).T
 
 
-def photograph(figures: Sequence[Figure], intrinsics: np.ndarray, size: tuple[int, int], rng: Generator) -> Photo:
-    """The light and the exposure are set for the first figure."""
-    heads = np.array([figure.centre for figure in figures] or [(0, 0, 1.0)])
+def photograph(
+    figures: Sequence[Figure], intrinsics: np.ndarray, size: tuple[int, int], rng: Generator, props: Sequence[Mesh] = ()
+) -> Photo:
+    """The light and the exposure are set for the first figure. `props` belong to nobody."""
+    props = [*props, *(mesh for figure in figures for mesh in figure.held)]
+    heads = np.array([figure.centre for figure in figures] or [props[0].vertices.mean(0) if props else (0, 0, 1.0)])
     upright = rotation_from_pose(0, *rng.normal(0, (9, 4)))
     backdrop = build_backdrop(rng.choice(BACKDROPS, p=[0.15, 0.3, 0.55]), heads, upright, rng)
     lighting = sample_lighting(rng.choice(list(LIGHTS), p=list(LIGHTS.values())), heads[0], -upright[:, 1], rng)
     owned = [(mesh, number) for number, figure in enumerate(figures) for mesh in figure.meshes]
-    owned += [(mesh, -1) for figure in figures for mesh in figure.held]
+    owned += [(mesh, -1) for mesh in props]
     rendering = render([mesh for mesh, _ in owned], backdrop, lighting, intrinsics, size)
     person = np.array([*(number for _, number in owned), -1])[rendering.mesh]
 

@@ -11,20 +11,23 @@ from datamodules.synthetic.textures import smoothstep
 
 DENTS = 20
 # For each proportion, in mm: its mean, its standard deviation, and what a flat face adds to the mean. MakeHuman's
-# foreheads slope back more than real ones, its eyes lie deeper, and its skulls, jaws and mouths are narrower.
+# foreheads slope back more than real ones, its eyes lie deeper, its jawlines are sharper, and its skulls and mouths
+# are narrower.
 PROPORTIONS = {
     "upright forehead": (5.0, 4.0, 0.0),
-    "shallow eyes": (0.5, 2.2, 3.5),
-    "high bridge": (0.0, 1.8, 2.5),
+    "shallow eyes": (0.0, 2.2, 5.0),
+    "high bridge": (0.8, 1.8, 2.0),
     "heavy brow": (0.5, 1.6, -1.5),
     "full cheeks": (-0.5, 2.2, 3.5),
-    "receding cheeks": (3.0, 4.5, 3.0),
+    "receding cheeks": (1.2, 4.5, 6.0),
     "wide skull": (2.5, 1.0, 0.5),
     "wide jaw": (0.3, 2.0, 0.5),
     "narrow chin": (0.0, 2.0, 1.5),
     "wide mouth": (1.6, 0.8, 0.0),
     "forward mouth": (0.3, 2.2, 1.8),
     "forward chin": (0.0, 3.0, 0.0),
+    "round jaw": (2.0, 2.5, 2.5),
+    "double chin": (3.0, 3.5, 1.0),
 }
 
 
@@ -52,6 +55,7 @@ def _proportion_shapes() -> np.ndarray:
     def patch(across: float, up: float, width: float, height: float) -> np.ndarray:
         return forwards(np.exp(-(((side - across) / width) ** 2) - ((y - up) / height) ** 2))
 
+    under_chin = np.exp(-((side / 45) ** 2) - ((areas.z + 22) / 24) ** 2)
     shapes = {
         "upright forehead": forwards(smoothstep(20, 85, y)),
         "shallow eyes": patch(31, 0, 24, 19),
@@ -65,6 +69,10 @@ def _proportion_shapes() -> np.ndarray:
         "wide mouth": outwards(patch(0, -68, 42, 18)[:, 2] / 17),
         "forward mouth": patch(0, -66, 42, 32),
         "forward chin": patch(0, -108, 40, 28),
+        "round jaw": forwards(-smoothstep(26, 0, areas.above_jaw) * smoothstep(-45, -15, areas.z)),
+        "double chin": np.outer(
+            under_chin * smoothstep(8, -6, areas.above_jaw) * smoothstep(-150, -120, y), (0, -1, 0.4)
+        ),
     }
     return np.array([shapes[name] for name in PROPORTIONS], dtype=np.float32)[:, : template.features.shape[1]]
 
