@@ -13,16 +13,14 @@ import cv2
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
+from portrait_depth.overlap import usable_cores
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 #: Fewer items than this per process are done sooner than a process starts.
 WORTH_A_PROCESS = 16
 
 _work: Callable[[Any], Any]
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def map_frames(work: Callable[[Item], Result], items: Sequence[Item], description: str) -> Iterator[Result]:

@@ -2,25 +2,20 @@
 
 import pickle
 import zipfile
-from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from portrait_depth.atomic import replacing
-from portrait_depth.errors import InputError, check_format
-from portrait_depth.model import DepthModel, ModelSpec, build_model
+from portrait_depth.errors import InputError
+from portrait_depth.model import DepthModel, build_model
+from portrait_depth.onnx_file import is_onnx, read_onnx
+from portrait_depth.spec import HEADER, ModelSpec, foreign_model, header, read_header
+from portrait_depth.weights import model_file
 
-FORMAT = 1
-HEADER = "portrait_depth"
 # A training checkpoint holds the loss's state beside the model's.
 MODEL_PREFIX = "model."
-SPEC_KEYS = {field.name for field in fields(ModelSpec)}
-
-
-def header(spec: ModelSpec) -> dict[str, Any]:
-    return {HEADER: {"format": FORMAT, "spec": asdict(spec)}}
 
 
 def save_model(model: DepthModel, path: Path) -> None:
@@ -57,21 +52,27 @@ def write_checkpoint(checkpoint: dict[str, Any], path: Path) -> None:
 
 
 def read_checkpoint(path: Path) -> dict[str, Any]:
+    """`path` may also be an exported ONNX file, or the shipped model's name."""
+    path = model_file(path)
+    if is_onnx(path):
+        checkpoint, arrays = read_onnx(path)
+        checkpoint["state_dict"] = {name: torch.from_numpy(array) for name, array in arrays.items()}
+    else:
+        checkpoint = _read_archive(path)
+    spec = read_header(checkpoint, path)
+    if not isinstance(checkpoint.get("state_dict"), dict):
+        raise foreign_model(path)
+    return checkpoint | header(spec)
+
+
+def _read_archive(path: Path) -> Any:
     _check_archive(path)
-    foreign = InputError(f"{path}: not a portrait-depth checkpoint")
     try:
-        checkpoint = torch.load(path, map_location="cpu", weights_only=True)
+        return torch.load(path, map_location="cpu", weights_only=True)
     except pickle.UnpicklingError as error:
         raise InputError(f"{path}: refused, as it holds Python objects that could run code when loaded") from error
     except RuntimeError as error:
-        raise foreign from error
-    match checkpoint:
-        case {"portrait_depth": {"format": int(version)}}:
-            check_format(path, version, FORMAT)
-    match checkpoint:
-        case {"portrait_depth": {"spec": dict(spec)}, "state_dict": dict()} if set(spec) == SPEC_KEYS:
-            return checkpoint
-    raise foreign
+        raise foreign_model(path) from error
 
 
 def _check_archive(path: Path) -> None:

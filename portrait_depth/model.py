@@ -1,28 +1,13 @@
 """A network together with the camera and image size that it was trained for."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 from torch import Tensor, nn
 from torch.nn import functional
 
 from portrait_depth.networks import build_network
 from portrait_depth.networks.cost import parameter_count
-
-
-@dataclass(frozen=True)
-class ModelSpec:
-    """Plain values that rebuild a model offline.
-
-    options: the network's constructor keywords.
-    image_size: (height, width) of the view that the network was trained on.
-    canonical_focal: in pixels of that view. None makes the network predict metres whatever the camera.
-    """
-
-    network: str
-    options: dict[str, Any]
-    image_size: tuple[int, int]
-    canonical_focal: float | None
+from portrait_depth.spec import ModelSpec
 
 
 class DepthModel(nn.Module):
@@ -33,25 +18,24 @@ class DepthModel(nn.Module):
 
     def forward(self, image: Tensor, intrinsics: Tensor) -> Tensor:
         """(B, 1, H, W) float32 metres, with the network run on the image as it is given."""
-        return self._metres(image, focal_length(intrinsics))
+        return self.metres(image, focal_length(intrinsics))
 
     def estimate(self, image: Tensor, intrinsics: Tensor) -> Tensor:
         """As `forward`, for an image of any size: the network sees it at the scale that it was trained on."""
         height, width = image.shape[-2:]
-        scale = min(self.spec.image_size) / min(height, width)
-        size = (round(height * scale), round(width * scale))
+        size, scale = self.spec.view(height, width)
         if size == (height, width):
             return self(image, intrinsics)
         view = functional.interpolate(image, size, mode="bilinear", antialias=True)
-        depth = self._metres(view, focal_length(intrinsics) * scale)
+        depth = self.metres(view, focal_length(intrinsics) * scale)
         return functional.interpolate(depth, (height, width), mode="bilinear")
 
     def size(self) -> dict[str, float]:
         stored = sum(value.nbytes for value in self.state_dict().values())
         return {"parameters": parameter_count(self), "size_mb": stored / 1e6}
 
-    def _metres(self, image: Tensor, focal: Tensor) -> Tensor:
-        """A face looks the same at twice the distance with twice the focal length."""
+    def metres(self, image: Tensor, focal: Tensor) -> Tensor:
+        """focal: (B, 1, 1, 1) pixels. A face looks the same at twice the distance with twice the focal length."""
         output = self.network(image)
         if self.spec.canonical_focal is None or self.network.relative:
             return output
@@ -59,7 +43,7 @@ class DepthModel(nn.Module):
 
 
 def build_model(spec: ModelSpec, *, pretrained: bool) -> DepthModel:
-    if spec.network == "portrait":
+    if spec.finds_faces:
         from portrait_depth.portrait_model import PortraitModel
 
         return PortraitModel(spec, pretrained=pretrained)

@@ -7,16 +7,11 @@ from torch import Tensor
 from portrait_depth.model import DepthModel
 from portrait_depth.networks.portrait import PortraitNet
 from portrait_depth.people import People, estimate_people
-from portrait_depth.portrait_maps import INPUT_STRIDE, PortraitMaps
+from portrait_depth.portrait_maps import PortraitMaps
 
 
 class PortraitModel(DepthModel):
     network: PortraitNet
-
-    @property
-    def side(self) -> int:
-        """Of the close views, in pixels."""
-        return -(-min(self.spec.image_size) // INPUT_STRIDE) * INPUT_STRIDE
 
     def estimate(self, image: Tensor, intrinsics: Tensor) -> Tensor:
         """NaN off people. Where no face is found the single pass stands in, so that a miss counts against a score."""
@@ -40,7 +35,7 @@ class PortraitModel(DepthModel):
                 *(values.cpu().numpy() for values in self.network.maps(torch.from_numpy(view).to(device)))
             )
 
-        return estimate_people(network, image, intrinsics, self.side)
+        return estimate_people(network, image, intrinsics, self.spec.close_side)
 
-    def _metres(self, image: Tensor, focal: Tensor) -> Tensor:
+    def metres(self, image: Tensor, focal: Tensor) -> Tensor:
         return self.network(image, focal)

@@ -1,0 +1,5 @@
+# A checkpoint, or `portrait` for the shipped model.
+checkpoint: portrait
+output: ???
+# Store the filters as float16, which halves the file. The arithmetic stays float32.
+half: false

@@ -1,0 +1,38 @@
+"""What the estimator says about one photo."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from portrait_depth.errors import InputError
+from portrait_depth.people import Face
+
+FocalSource = Literal["given", "exif", "assumed"]
+NOT_METRES = "this model gives inverse depth up to an unknown scale and shift, not metres"
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """
+    image: (H, W, 3) uint8 RGB, upright.
+    values: (H, W) float32. Metres, unless `relative`: then larger is nearer, and there is no unit.
+    intrinsics: (3, 3) in pixels. Distance is proportional to the focal length, so it is a guess where that is.
+    faces: nearest first. person, face: (H, W) bool. All three are None from a model that does not find faces.
+    """
+
+    image: np.ndarray
+    values: np.ndarray
+    relative: bool
+    intrinsics: np.ndarray
+    focal_source: FocalSource
+    faces: list[Face] | None = None
+    person: np.ndarray | None = None
+    face: np.ndarray | None = None
+
+    @property
+    def depth(self) -> np.ndarray:
+        """(H, W) float32 z-depth in metres; NaN where the model estimates none."""
+        if self.relative:
+            raise InputError(f"{NOT_METRES}; it is in `values`")
+        return self.values

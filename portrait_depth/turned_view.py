@@ -1,0 +1,59 @@
+"""The estimated surface, seen from another angle."""
+
+import math
+
+import cv2
+import numpy as np
+
+from portrait_depth.camera import pixel_rays, project, resize_matrix
+from portrait_depth.estimate import Estimate
+from portrait_depth.pictures import MISSING, lit_surface, present
+from portrait_depth.surface import thinned
+
+LONGER_SIDE = 768
+#: Samples of the surface to a pixel, down and across. Turning spreads a steep surface sideways.
+SAMPLES = (2, 5)
+
+
+def turned_view(estimate: Estimate, degrees: float) -> np.ndarray:
+    """Two RGB pictures side by side, in the photo's colours and as plaster, from a camera that has gone `degrees` to
+    the right around the nearest face. What the photo does not show stays empty."""
+    photo_size = estimate.depth.shape
+    height, width = size = tuple(max(round(side * LONGER_SIDE / max(photo_size)), 1) for side in photo_size)
+    depth, camera, _ = thinned(estimate.depth, estimate.intrinsics)
+    view = resize_matrix(photo_size, (height, width)) @ estimate.intrinsics
+    dense = (height * SAMPLES[0], width * SAMPLES[1])
+    samples = cv2.resize(depth, dense[::-1])
+    known = present(samples)
+    if not known.any():
+        return np.full((height, 2 * width, 3), MISSING, dtype=np.uint8)
+    points = pixel_rays(resize_matrix(depth.shape, dense) @ camera, *dense)[known] * samples[known][:, None]
+
+    pivot = _pivot(estimate, points)
+    turn = cv2.Rodrigues(np.array([0, math.radians(degrees), 0]))[0]
+    nearest = _nearest(((points - pivot) @ turn.T + pivot).astype(np.float32), view, size)
+    seen = (pixel_rays(view, height, width) * nearest[..., None] - pivot) @ turn + pivot
+    sources = (estimate.image, estimate.intrinsics), (lit_surface(depth, camera), camera)
+    return np.hstack([_paint(picture, project(seen, intrinsics)) for picture, intrinsics in sources])
+
+
+def _pivot(estimate: Estimate, points: np.ndarray) -> np.ndarray:
+    if not estimate.faces:
+        return np.median(points[::97], axis=0)
+    face = estimate.faces[0]
+    return np.linalg.solve(estimate.intrinsics, (face.x, face.y, 1)) * face.distance
+
+
+def _nearest(points: np.ndarray, intrinsics: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+    """The z of the nearest point in each pixel; NaN where there is none."""
+    points = points[points[:, 2] > 1e-3]
+    columns, rows = np.rint(project(points, intrinsics)).astype(int).T
+    inside = (columns >= 0) & (columns < size[1]) & (rows >= 0) & (rows < size[0])
+    nearest = np.full(size, np.inf, dtype=np.float32)
+    np.minimum.at(nearest.ravel(), (rows * size[1] + columns)[inside], points[inside, 2])
+    return np.where(np.isfinite(nearest), nearest, np.nan)
+
+
+def _paint(picture: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+    where = np.nan_to_num(pixels, nan=-2).astype(np.float32)
+    return cv2.remap(picture, where[..., 0], where[..., 1], cv2.INTER_LINEAR, borderValue=(MISSING,) * 3)
