@@ -80,7 +80,7 @@ class PortraitsDataModule(SyntheticDataModule):
         return DataLoader(
             self._fresh(),
             batch_size=None,
-            sampler=Steps(self.steps_per_epoch, trainer.fit_loop.epoch_progress.current.processed if trainer else 0),
+            sampler=Steps(self.steps_per_epoch, self._first_epoch()),
             num_workers=workers,
             persistent_workers=workers > 0,
             prefetch_factor=8 if workers else None,

@@ -65,5 +65,5 @@ def _finish(points: np.ndarray, rng: Generator, strength: float, scale: float = 
 
 def _paint(attributes: np.ndarray) -> Surface:
     u, v, index, strength = attributes[:4]
-    albedo = mix(attributes[4:], pattern(np.round(index), u, v), strength) ** 2
+    albedo = mix(attributes[4:], pattern(index.round(), u, v), strength) ** 2
     return Surface(albedo, 0.15 + 0.6 * albedo[0], gloss=0.0)

@@ -128,7 +128,7 @@ def to_real_sizes(rest: np.ndarray, kinds: np.ndarray, skin: np.ndarray) -> np.n
     figures = rest + kinds
     for ancestry, sex in np.ndindex(kinds.shape[:2]):
         ages = figures[ancestry, sex]
-        found, wanted = measure_head(rest, ages[1], skin), np.array(HEAD_SIZES[ancestry][sex]) / 1000
+        found, wanted = measure_head(rest, ages[1], skin), np.array(HEAD_SIZES)[ancestry, sex] / 1000
         widening = np.interp(np.abs(ages[..., 0]), [0, *found[:2] / 2], [0, *(wanted - found)[:2] / 2])
         ages[..., 0] += np.sign(ages[..., 0]) * widening
         ages[..., 1:] *= wanted[2:] / found[2:]

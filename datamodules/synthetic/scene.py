@@ -49,7 +49,7 @@ def photograph(
 ) -> Photo:
     """The light and the exposure are set for the first figure. `props` belong to nobody."""
     props = [*props, *(mesh for figure in figures for mesh in figure.held)]
-    heads = np.array([figure.centre for figure in figures] or [props[0].vertices.mean(0) if props else (0, 0, 1.0)])
+    heads = np.array([figure.centre for figure in figures] or [props[0].vertices.mean(0) if props else np.eye(3)[2]])
     upright = rotation_from_pose(0, *rng.normal(0, (9, 4)))
     backdrop = build_backdrop(rng.choice(BACKDROPS, p=[0.15, 0.3, 0.55]), heads, upright, rng)
     lighting = sample_lighting(rng.choice(list(LIGHTS), p=list(LIGHTS.values())), heads[0], -upright[:, 1], rng)

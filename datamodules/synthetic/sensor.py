@@ -21,7 +21,7 @@ def develop(radiance: np.ndarray, subject: np.ndarray, target: float, infrared: 
         light = mix(light, glare, rng.uniform(0, 0.15))
     if rng.random() < 0.05:
         streak = cv2.line(np.zeros((7, 7), np.float32), (3, 3), rng.integers(0, 7, 2).tolist(), (1.0,))
-        streak += streak[::-1, ::-1]
+        streak = streak + streak[::-1, ::-1]
         light = cv2.filter2D(light, -1, streak / streak.sum())
     shoulder = rng.uniform(0, 0.7)
     light = np.maximum(light, 1e-6)
@@ -33,7 +33,7 @@ def develop(radiance: np.ndarray, subject: np.ndarray, target: float, infrared: 
     image = mix(image, image * image * (3 - 2 * image), rng.uniform(0, 0.6))
     saturation = 0 if infrared or rng.random() < 0.04 else rng.uniform(0.7, 1.2)
     image = cv2.transform(image, mix(np.tile(LUMA, (3, 1)), np.eye(3), saturation))
-    image += rng.standard_normal((*image.shape[:2], 1), dtype=np.float32) * log_uniform(rng, 0.001, 0.018)
+    image = image + rng.standard_normal((*image.shape[:2], 1), dtype=np.float32) * log_uniform(rng, 0.001, 0.018)
     picture = cv2.convertScaleAbs(np.maximum(image, 0), alpha=255)
     if rng.random() < 0.4:
         encoded = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 96))])[1]

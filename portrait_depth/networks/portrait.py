@@ -47,7 +47,7 @@ class PortraitNet(DepthNetwork):
         with torch.no_grad():
             for head in (self.fine, self.coarse[1]):
                 for parameter in head.parameters():
-                    parameter *= 0.1
+                    parameter.mul_(0.1)
 
     def forward(self, image: Tensor, focal: Tensor | float = 500.0) -> Tensor:
         """Metres from one pass, which takes every pixel of an image to be one person's. focal: pixels."""
