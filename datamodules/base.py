@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import cv2
 import numpy as np
@@ -134,9 +135,7 @@ class DepthDataModule(LightningDataModule):
         frames = self.frames["train"]
         lengths = [len(found) for found in frames]
         sampler = TrainSampler(lengths, self.train_shares(), self.batch_size, self.seed, *self._rank())
-        if self.trainer is not None:
-            # After a resume, workers start to prefetch before Lightning sets the epoch.
-            sampler.set_epoch(self.trainer.fit_loop.epoch_progress.current.processed)
+        sampler.set_epoch(self._first_epoch())
         return self._loader(Batches(frames, self.train_transform(), self.pareto), sampler, persistent=True)
 
     def val_dataloader(self) -> DataLoader:
@@ -176,6 +175,11 @@ class DepthDataModule(LightningDataModule):
             if line not in self.notes:
                 self.notes.append(line)
                 rank_zero_only(print)(line, file=sys.stderr)
+
+    def _first_epoch(self) -> int:
+        """After a resume, workers start to prefetch before Lightning sets the sampler's epoch."""
+        progress: Any = self.trainer and self.trainer.fit_loop.epoch_progress.current
+        return progress.processed if progress else 0
 
     def _rank(self) -> tuple[int, int]:
         return (0, 1) if self.trainer is None else (self.trainer.global_rank, self.trainer.world_size)

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -55,7 +56,8 @@ class Cache:
                 stack.enter_context(FileLock(entry.with_suffix(".lock")))
                 # Entries hold small copies of the user's photos.
                 entry.mkdir(mode=0o700, exist_ok=True)
-                os.utime(entry)
+                # The file system's own clock ticks too slowly to order two uses in quick succession.
+                os.utime(entry, ns=(time.time_ns(),) * 2)
             yield
 
     def make_room(self, wanted: int, keep: set[Path]) -> int:

@@ -1,6 +1,7 @@
 """Depth maps on disk: 16-bit PNG, TIFF, EXR and NPY."""
 
 import os
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
@@ -18,6 +19,7 @@ MILLIMETRES = 1000
 SATURATED = 65535
 #: Renderers store 1e10 where a ray hits nothing.
 NO_SURFACE = 1e9
+_REDIRECTING = threading.Lock()
 
 
 def read_depth(path: str | Path, scale: float | None = None) -> np.ndarray:
@@ -110,16 +112,16 @@ def _decode(path: str | Path) -> np.ndarray:
 @contextmanager
 def _silenced() -> Iterator[None]:
     """OpenCV and OpenEXR print what is wrong with a file, which would bury the one line that says so."""
-    saved = {stream: os.dup(stream) for stream in (1, 2)}
-    try:
-        with Path(os.devnull).open("w") as nowhere, redirect_stdout(nowhere):
+    with _REDIRECTING, Path(os.devnull).open("w") as nowhere, redirect_stdout(nowhere):
+        saved = {stream: os.dup(stream) for stream in (1, 2)}
+        try:
             for stream in saved:
                 os.dup2(nowhere.fileno(), stream)
             yield
-    finally:
-        for stream, original in saved.items():
-            os.dup2(original, stream)
-            os.close(original)
+        finally:
+            for stream, original in saved.items():
+                os.dup2(original, stream)
+                os.close(original)
 
 
 def _read_npy(path: str | Path) -> np.ndarray:

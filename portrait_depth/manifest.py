@@ -146,12 +146,18 @@ def _record(row: dict[str, str], folder: str, required: Sequence[str]) -> Record
         raise ValueError("fx and fy must be positive")
     return Record(
         image,
-        *(os.path.join(folder, file) if file.lower() not in NOT_STATED else "" for file in (image, depth, face)),  # noqa: PTH118
+        _located(folder, image),
+        _located(folder, depth),
+        _located(folder, face),
         subject=row.get("subject", ""),
         split=split,
         intrinsics=None if focal is None else (focal, fy or focal, cx, cy),
         pose=None if yaw is None or pitch is None or roll is None else (yaw, pitch, roll),
     )
+
+
+def _located(folder: str, file: str) -> str:
+    return "" if file.lower() in NOT_STATED else os.path.join(folder, file)  # noqa: PTH118 (a Path is far slower)
 
 
 def _portable(path: str) -> str:

@@ -106,7 +106,7 @@ def _grid_under_pixels(pixels: np.ndarray, valid: np.ndarray, height: int, width
     cells = np.dstack([*np.indices(valid.shape)[::-1], np.ones(valid.shape)])
     affine = np.linalg.lstsq(cells[valid], pixels[valid], rcond=None)[0]
     bend = np.where(valid[..., None], pixels - cells @ affine, 0).astype(np.float32)
-    wanted = np.dstack(np.indices((height, width))[::-1]) - affine[2]
+    wanted = np.dstack(np.meshgrid(np.arange(width), np.arange(height))) - affine[2]
     inverse = np.linalg.inv(affine[:2])
     sources = (wanted @ inverse).astype(np.float32)
     for _ in range(3):

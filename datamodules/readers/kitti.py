@@ -104,7 +104,7 @@ class KittiReader(PublicReader):
 
     def for_scoring(self, frame: Frame) -> Frame:
         height, width = frame.depth.shape
-        window = np.s_[:, :]
+        window: tuple[slice, slice] = np.s_[:, :]
         if self.crop == "benchmark":
             left = max(0, (width - BENCHMARK_SIZE[1]) // 2)
             window = np.s_[-BENCHMARK_SIZE[0] :, left : left + BENCHMARK_SIZE[1]]
@@ -135,7 +135,7 @@ class KittiReader(PublicReader):
 
     def _view_files(self, record: Record) -> dict[str, str]:
         folder, _, name = record.image.rpartition("/")
-        files = {}
+        files: dict[str, str] = {}
         if self.neighbours:
             number, suffix = int(name[:10]), name[10:]
             files |= {"previous": f"{folder}/{number - 1:010d}{suffix}", "next": f"{folder}/{number + 1:010d}{suffix}"}
