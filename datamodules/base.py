@@ -5,7 +5,6 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import cv2
 import numpy as np
 import torch
 from pytorch_lightning import LightningDataModule
@@ -17,13 +16,14 @@ from datamodules.cache import Cache, default_cache_dir
 from datamodules.checks import check_survey
 from datamodules.frames import Frames
 from datamodules.listing import list_frames
-from datamodules.parallel import usable_cores
+from datamodules.parallel import use_one_thread
 from datamodules.readers.base import Reader
 from datamodules.samplers import EvaluationSampler, TrainSampler
 from datamodules.settings import location, one_of, positive, whole_number
 from datamodules.splits import SPLITS, assign_splits, spread
 from datamodules.transforms import Augmentation, TrainTransform
 from portrait_depth.errors import InputError
+from portrait_depth.overlap import usable_cores
 
 #: A batch of frames at their own size holds at most this many pixels, or one frame.
 EVALUATION_PIXELS = 4_000_000
@@ -202,11 +202,7 @@ class DepthDataModule(LightningDataModule):
             num_workers=max(0, workers),
             persistent_workers=persistent and workers > 0,
             pin_memory=on_gpu,
-            worker_init_fn=_one_thread,
+            worker_init_fn=use_one_thread,
             # Otherwise starting a loader draws from the global generator, and the workers would change the weights.
             generator=torch.Generator(),
         )
-
-
-def _one_thread(worker: int) -> None:
-    cv2.setNumThreads(0)

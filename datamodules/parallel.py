@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import cv2
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
+from threadpoolctl import threadpool_limits
 
 from portrait_depth.overlap import usable_cores
 
@@ -38,10 +39,16 @@ def map_frames(work: Callable[[Item], Result], items: Sequence[Item], descriptio
         yield from progress.track(results, total=len(items), description=description)
 
 
+def use_one_thread(worker: int = 0) -> None:
+    """For worker processes, of which there is already one to a core."""
+    cv2.setNumThreads(0)
+    threadpool_limits(1, user_api="blas")
+
+
 def _start_worker(work: Callable[[Any], Any]) -> None:
     global _work
     _work = work
-    cv2.setNumThreads(0)
+    use_one_thread()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=exit_with_parent, daemon=True).start()

@@ -4,17 +4,17 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset, Sampler
 
-from datamodules.parallel import map_frames, usable_cores
+from datamodules.parallel import map_frames, use_one_thread
 from datamodules.rendered import SyntheticDataModule
 from datamodules.retake import retake, unpack
 from datamodules.settings import whole_number
 from datamodules.synthetic.crowds import MARGIN, render_view
+from portrait_depth.overlap import usable_cores
 
 
 class FreshViews(Dataset):
@@ -120,6 +120,6 @@ class PortraitsDataModule(SyntheticDataModule):
 
 
 def _yield_to_training(worker: int) -> None:
-    cv2.setNumThreads(0)
+    use_one_thread()
     if hasattr(os, "nice"):
         os.nice(10)

@@ -1,5 +1,6 @@
 """Depth for the people in a photo: each face from its close view, and the bodies from the overview."""
 
+import math
 from dataclasses import dataclass
 from functools import cache
 
@@ -15,6 +16,8 @@ from portrait_depth.portrait_maps import COARSE_STRIDE, NEAREST_SHARE
 FEATHER = 0.1
 #: Metres. A body's pixels lie about this far beside and below its face, and its scale agrees to this logarithm.
 BODY_WIDTH, BODY_HEIGHT, SCALE_AGREEMENT = 0.25, 1.0, 0.3
+#: A face's outline is known to about this many metres, so that much around it counts as the person, at logit SURE.
+OUTLINE, SURE = 0.006, 4.0
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,8 @@ def estimate_people(network: Network, image: np.ndarray, intrinsics: np.ndarray,
         face[window] |= face_logit > 0
     person = (logit > 0) | face
     np.putmask(depth, ~person, np.nan)
-    faces = [Face(*project(s.point, intrinsics).tolist(), float(s.point[2]), s.confidence) for s in sightings]
+    middles = project(np.array([sighting.point for sighting in sightings]), intrinsics).tolist()
+    faces = [Face(x, y, float(s.point[2]), s.confidence) for (x, y), s in zip(middles, sightings, strict=True)]
     return People(depth, person, face, faces)
 
 
@@ -82,13 +86,13 @@ def _bodies(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Depth and person logits at the photo's size. What is not joined to a face has no distance, so it is no person."""
     height, width = overview.size
-    logit, relief = overview.maps.person[:height, :width], overview.maps.relief[:height, :width]
-    count, regions = cv2.connectedComponents((logit > 0).view(np.uint8))
-    joined = np.zeros(count, dtype=bool)
+    # The network writes 4x4 pixels at a time, and the seams would show on a body that is enlarged.
+    logit, relief = overview.maps.person[:height, :width], cv2.blur(overview.maps.relief[:height, :width], (4, 4))
+    faces = np.zeros(overview.size, dtype=bool)
     for sighting in sightings:
         x, y = project(sighting.point, overview.intrinsics).round().astype(int).clip(0, (width - 1, height - 1))
-        joined[regions[max(y - 1, 0) : y + 2, max(x - 1, 0) : x + 2]] = True
-    logit = np.where(joined[regions], logit, -np.abs(logit))
+        faces[max(y - 1, 0) : y + 2, max(x - 1, 0) : x + 2] = True
+    logit = np.where(_joined(logit > 0, faces), logit, -np.abs(logit))
     distance = np.array([sighting.point[2] for sighting in sightings], dtype=np.float32)[owner]
     depth = np.maximum(distance + relief, distance * NEAREST_SHARE)
     enlarged = cv2.resize(depth, size[::-1])
@@ -108,13 +112,19 @@ def _into_photo(
     to_overview = overview.intrinsics @ view.to_rays
     flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
     owners = cv2.warpPerspective(owner, to_overview, (view.side,) * 2, flags=flags, borderMode=cv2.BORDER_REPLICATE)
-    fade, reach = _view_weights(view.side)
+    fade, reach, margin = _view_constants(view.side)
     own_face = (maps.face > 0) & (reach < 0.8 * FACE_REACH)
     # Right beside the face, a doubtful owner must not open a gap in it.
-    own = (owners == number) | (cv2.dilate(own_face.view(np.uint8), np.ones((5, 5), np.uint8)) > 0)
+    beside_face = cv2.dilate(own_face.view(np.uint8), margin) > 0
+    person = (maps.person > 0) | own_face
+    # Only the overview can tell whether something that enters the view apart from the face is part of the person.
+    own = ((owners == number) | beside_face) & (_joined(person, own_face) | ~person)
     depth = np.maximum(sighting.distance + maps.relief, sighting.distance * NEAREST_SHARE).astype(np.float32)
     face = np.where(own & (reach < FACE_REACH), maps.face, -np.abs(maps.face))
-    layers = [depth * view.depth_ratio(), maps.person, face, fade * own]
+    # The network says nothing of depth off people, so the margin carries on the farthest depth at the outline.
+    depth = np.where(person, depth, np.where(beside_face, cv2.dilate(depth * person, margin), depth))
+    logit = np.where(beside_face, np.maximum(maps.person, SURE), maps.person)
+    layers = [depth * view.depth_ratio(), logit, face, fade * own]
 
     to_photo = resize_matrix(overview.size, size) @ to_overview
     last = view.side - 1
@@ -127,9 +137,18 @@ def _into_photo(
     return (slice(top, bottom), slice(left, right)), list(cv2.split(warped))
 
 
+def _joined(mask: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+    """The connected parts of `mask` that hold a seed."""
+    count, labels = cv2.connectedComponents(mask.view(np.uint8))
+    parts, kept = np.asarray(labels, dtype=np.int32), np.zeros(count, dtype=bool)
+    kept[parts[seeds & mask]] = True
+    return kept.take(parts)
+
+
 @cache
-def _view_weights(side: int) -> tuple[np.ndarray, np.ndarray]:
-    """A weight that falls to 0 at a close view's edges, and each pixel's metres from its middle."""
+def _view_constants(side: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A weight that falls to 0 at a close view's edges, each pixel's metres from its middle, and OUTLINE's disc."""
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * math.ceil(OUTLINE / CLOSE_SPAN * side) + 1,) * 2)
     offset = np.abs(np.linspace(-0.5, 0.5, side, dtype=np.float32))
     fade = np.clip((0.5 - offset) / FEATHER, 0, 1)
-    return np.outer(fade, fade), np.hypot(offset, offset[:, None]) * CLOSE_SPAN
+    return np.outer(fade, fade), np.hypot(offset, offset[:, None]) * CLOSE_SPAN, disc

@@ -66,7 +66,9 @@ def test_faces_off_the_axis_keep_their_shape_and_each_its_own_distance():
         assert np.abs(found / ratio - expected).mean() < 0.003
         assert people.face[half][inside].all()
     assert np.array_equal(np.isfinite(people.depth), people.person)
-    assert not people.person[cv2.dilate(np.isfinite(truth).view(np.uint8), np.ones((9, 9))) == 0].any()
+    # Depth covers the whole outline, and goes no more than its margin beyond it.
+    assert people.person[np.isfinite(truth)].all()
+    assert not people.person[cv2.dilate(np.isfinite(truth).view(np.uint8), np.ones((11, 11))) == 0].any()
 
 
 def test_a_photo_of_nobody_has_no_depth():
