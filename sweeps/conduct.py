@@ -27,7 +27,7 @@ def conduct(plan: Plan, storage_url: str | None) -> None:
         if study.search:
             _finish(study, study.search)
             with study.turn():
-                _take_winner(study, study.search)
+                take_winner(study, study.search)
         _finish(study, study.grid)
         with study.turn():
             comparison = of_study(plan.folder, study.save())
@@ -46,7 +46,7 @@ def _finish(study: Study, stage: Stage) -> None:
         raise InputError(f"no trial was completed; {study.plan.folder / TRIALS} gives each one's reason")
 
 
-def _take_winner(study: Study, search: Stage) -> None:
+def take_winner(study: Study, search: Stage) -> None:
     """Saves the best trial's loss, and adds it to the variants that are retrained."""
     best, plan = search.study.best_trial, study.plan
     baseline = plan.variants[plan.baseline]

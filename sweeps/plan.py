@@ -179,9 +179,9 @@ def _check_terms(terms: Any, known: Any) -> None:
 
 def _search_space(sweep: dict[str, Any], settings: dict[str, Any]) -> SearchSpace:
     terms = sweep["terms"]
+    if not isinstance(terms, list) or len(terms) < 2 or len(set(map(str, terms))) < len(terms):
+        raise InputError("sweep.terms must list at least two loss terms, each once")
     _check_terms(terms, settings["loss"]["weights"])
-    if len(terms) < 2 or len(set(terms)) < len(terms):
-        raise InputError("sweep.terms must name at least two loss terms, each once")
     starts = starting_points(terms, filter(None, sweep["rows"].values()))
     return SearchSpace(terms, starts, whole_number("sweep.trials", sweep["trials"]), sweep["prune"])
 

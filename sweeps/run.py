@@ -28,7 +28,9 @@ def split_arguments(arguments: Sequence[str]) -> tuple[list[str], list[str], str
 
     The URL never becomes a setting, since settings are printed, saved and sent to W&B.
     """
-    own, overrides, url = [], [], None
+    own: list[str] = []
+    overrides: list[str] = []
+    url = None
     for argument in arguments:
         if storage := STORAGE.fullmatch(argument):
             url = None if storage[2] in ("", "null") else storage[2]
@@ -61,6 +63,8 @@ def main(arguments: Sequence[str]) -> None:
 
 
 def _stop(number: int, _: object) -> None:
+    # A second one must not break into the ending of the trials.
+    signal.signal(number, signal.SIG_IGN)
     print("\nStopped by SIGTERM. The same command carries on.", file=sys.stderr)
     sys.exit(128 + number)
 

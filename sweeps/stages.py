@@ -42,11 +42,10 @@ class Stage(ABC):
     def __init__(self, plan: Plan, storage: Storage, study_name: str) -> None:
         self.plan = plan
         self._storage = storage
-        direction = "minimize" if sign(plan.settings["monitor"]) > 0 else "maximize"
         self.study = optuna.create_study(
             storage=storage.database,
             study_name=study_name,
-            direction=direction,
+            direction="minimize" if sign(plan.settings["monitor"]) > 0 else "maximize",
             pruner=optuna.pruners.NopPruner(),
             load_if_exists=True,
         )

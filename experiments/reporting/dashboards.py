@@ -51,7 +51,7 @@ def publish(dashboards: Sequence[ws.Workspace]) -> list[str]:
         if not wandb.login(prompt=False, verify=False):
             raise InputError("not logged in to W&B, so nothing was published; run `wandb login`")
         for board in dashboards:
-            board.entity = board.entity or wandb.Api().default_entity
+            board.entity = board.entity or str(wandb.Api().default_entity)
         return [board.save().url for board in dashboards]
     except InputError:
         raise
@@ -79,7 +79,7 @@ def _workspace(name: str, entity: str | None, project: str, chosen: Any, section
         name=name,
         sections=sections,
         settings=ws.WorkspaceSettings(max_runs=MOST_RUNS),
-        runset_settings=ws.RunsetSettings(filters=[chosen]),
+        runset_settings=ws.RunsetSettings(filters=ws.And(chosen)),
     )
 
 
@@ -111,7 +111,7 @@ def _weights(trials: list[Trial]) -> ws.Section:
     lead = next(iter(_score_keys([trial.outcome for trial in trials])))
     terms = list(dict.fromkeys(term for trial in trials for term, weight in trial.weights.items() if weight))
     axes: list[Any] = [*(panels.Config(f"loss.weights.{term}") for term in terms), panels.SummaryMetric(lead)]
-    content = [
+    content: list[Any] = [
         panels.ParallelCoordinatesPlot(columns=[panels.ParallelCoordinatesPlotColumn(metric=axis) for axis in axes]),
         panels.ParameterImportancePlot(with_respect_to=lead),
         *(panels.LinePlot(title=f"Term {term}", x="trainer/global_step", y=[f"train/{term}"]) for term in terms),
@@ -121,7 +121,7 @@ def _weights(trials: list[Trial]) -> ws.Section:
 
 def _score_keys(outcomes: list[Outcome]) -> dict[str, str]:
     """The title of each summary key, the monitored score's first."""
-    keys = {}
+    keys: dict[str, str] = {}
     for outcome in outcomes:
         region = str(outcome.monitor).partition("/")[0]
         metrics = [str(outcome.monitor), *(f"{region}/{score}" for score in LEADING if score not in OF_THE_DATA)]

@@ -50,7 +50,7 @@ def _read(folder: RunFolder, name: str) -> _Found:
         settings, outcome = folder.record()["settings"], read_outcome(folder)
         model, seed = _trained(settings) if "model" in settings else _evaluated(settings)
         datasets = {test: describe_dataset(test, settings) for test in outcome.results}
-    except (KeyError, TypeError, ValueError) as error:
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{folder.path}: its run.json, metrics.json or log.csv is damaged") from error
     return _Found(folder, name, outcome, model, seed, datasets)
 

@@ -1,6 +1,7 @@
 """What a comparison needs of one run, in plain values, so that a study can store it."""
 
 import csv
+import math
 from dataclasses import dataclass, field
 
 from experiments.run_folder import Results, RunFolder
@@ -31,8 +32,9 @@ def read_outcome(folder: RunFolder) -> Outcome:
     """Of a finished folder."""
     record = folder.record()
     monitor = record.get("monitor")
+    results = folder.results() or {VALIDATION: record["validation"]}
     return Outcome(
-        folder.results() or {VALIDATION: record["validation"]},
+        {name: {key: n for key, n in scores.items() if math.isfinite(n)} for name, scores in results.items()},
         monitor,
         _curves(folder, monitor) if monitor and folder.log.exists() else {},
         record.get("seconds"),
