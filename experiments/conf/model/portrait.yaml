@@ -23,6 +23,11 @@ augment:
   saturation: 30
   value: 20
 
+# The shipped weights' size, so that init=portrait goes on where they left off.
+quick:
+  image_size: [160, 160]
+  epochs: 8
+
 # With data=portraits, the recipe of the shipped weights.
 paper:
   epochs: 5
