@@ -53,4 +53,4 @@ class LedDepth(PaddedNetwork):
         *skips, features = (reduce(level) for reduce, level in zip(self.reduce, self.encoder(image), strict=True))
         for fuse, skip in zip(self.fusions, reversed(skips), strict=True):
             features = fuse(skip, double(features))
-        return self.head(self.enlarge(features).relu_())
+        return self.head(self.enlarge(features))

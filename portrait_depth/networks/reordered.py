@@ -15,7 +15,7 @@ TILE = 8
 
 
 class EnlargingConv(nn.Conv2d):
-    """Bilinear x2 twice, then 3x3. Reordered, the taps are applied before enlarging, to a sixteenth of the pixels.
+    """Bilinear x2 twice, 3x3, ReLU. Reordered, the taps are applied before enlarging, to far fewer pixels.
 
     (B, C, h, w) to (B, C, 4h, 4w), with h and w multiples of 8.
     """
@@ -27,7 +27,7 @@ class EnlargingConv(nn.Conv2d):
     def forward(self, features: Tensor) -> Tensor:
         # An exported graph has free sizes, which the tiles cannot follow.
         if not self.reordered or torch.compiler.is_exporting():
-            return super().forward(double(double(features)))
+            return super().forward(double(double(features))).relu_()
         batch, channels, height, width = features.shape
         rows, down = _tiles(height, features)
         columns, across = _tiles(width, features)
@@ -40,7 +40,8 @@ class EnlargingConv(nn.Conv2d):
         taps = taps.unflatten(-1, (3, 3, channels)).transpose(2, 3)
         wide = across @ taps.reshape(-1, len(across), 3 * (TILE + 2), channels)
         full = down @ wide.view(batch, len(down), 3 * (TILE + 2), -1)
-        return full.view(batch, 4 * height, 4 * width, channels).permute(0, 3, 1, 2)
+        # Before the view: after it, autograd would copy the whole map three times.
+        return full.relu_().view(batch, 4 * height, 4 * width, channels).permute(0, 3, 1, 2)
 
 
 def _tiles(size: int, like: Tensor) -> tuple[Tensor, Tensor]:

@@ -13,11 +13,13 @@ def enlarged(features):
 
 
 @pytest.mark.parametrize("size", [(8, 8), (16, 40)])
-@pytest.mark.parametrize(("layer", "before"), [(EnlargingConv, enlarged), (OneChannelConv, torch.clone)])
-def test_value_and_gradients_are_those_of_the_plain_convolution(layer, before, size):
+@pytest.mark.parametrize(
+    ("layer", "before", "after"), [(EnlargingConv, enlarged, torch.relu), (OneChannelConv, torch.clone, torch.clone)]
+)
+def test_value_and_gradients_are_those_of_the_plain_convolution(layer, before, after, size):
     conv = layer(5, reordered=True).double()
     features = torch.randn(2, 5, *size, dtype=torch.float64, requires_grad=True)
-    fast, plain = conv(features), functional.conv2d(before(features), conv.weight, conv.bias, padding=1)
+    fast, plain = conv(features), after(functional.conv2d(before(features), conv.weight, conv.bias, padding=1))
     torch.testing.assert_close(fast, plain)
     probe, inputs = torch.randn_like(plain), [features, conv.weight, conv.bias]
     torch.testing.assert_close(torch.autograd.grad(fast, inputs, probe), torch.autograd.grad(plain, inputs, probe))
