@@ -43,7 +43,7 @@ class ColourScale:
         legend.paste(Image.fromarray(bar), (margin, line // 2))
         draw, font = ImageDraw.Draw(legend), ImageFont.load_default(line)
         for share, label in [(0, "near"), (1, "far")] if self._top is not None else _ticks(*self.limits):
-            x = margin + share * (length - 1)
+            x = round(margin + share * (length - 1))
             draw.line([(x, 1.3 * line), (x, 1.8 * line)], "white", max(line // 12, 1))
             draw.text((x, 1.9 * line), label, "white", font, anchor="ma")
         unit = "Depth in cm" if self._top is None else "Relative depth, with no unit"

@@ -33,7 +33,7 @@ class Steadier:
     def steady(self, estimate: Estimate) -> Estimate:
         """Call with each frame's estimate, in order."""
         shrunk = cv2.cvtColor(cv2.resize(estimate.image, (2 * GRID[0], 2 * GRID[1])), cv2.COLOR_RGB2GRAY)
-        depth = cv2.resize(estimate.values, GRID, interpolation=cv2.INTER_NEAREST_EXACT)
+        depth = cv2.resize(estimate.values, GRID)
         correction = self._correction(cv2.resize(shrunk, GRID), np.log(np.where(depth > 0, depth, np.nan)))
         ratio = cv2.resize(np.exp(correction), estimate.values.shape[::-1])
         faces = estimate.faces and [
@@ -46,7 +46,7 @@ class Steadier:
         correction = speed = np.zeros_like(fresh)
         if self._state is not None:
             flow = self._flow.calc(grey, self._state[..., 0].astype(np.uint8), None)  # type: ignore[call-overload]
-            carried = cv2.remap(self._state, self._pixels + flow, None, cv2.INTER_NEAREST)  # type: ignore[call-overload]
+            carried = cv2.remap(self._state, self._pixels + flow, None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
             old_grey, old_depth, old_speed = cv2.split(carried)
             surprise = fresh - (old_depth + old_speed)
             same = (np.abs(surprise) < JUMP) & (np.abs(old_grey - grey) < NEW_GREY)
