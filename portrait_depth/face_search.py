@@ -18,7 +18,7 @@ Network = Callable[[np.ndarray], PortraitMaps[np.ndarray]]
 SEARCH_SIDES = (1.2, 3.2, 8.0)
 #: A finer search runs where the photo has this many times its pixels a side, or where no face has been found yet.
 FINER_SEARCH_MARGIN = 1.5
-CANDIDATE_CONFIDENCE, FACE_CONFIDENCE = 0.2, 0.4
+CANDIDATE_CONFIDENCE, FACE_CONFIDENCE = 0.2, 0.6
 MOST_CANDIDATES = 100
 #: Two sightings nearer than this across the line of sight, in metres, are one face.
 SAME_FACE = 0.07
