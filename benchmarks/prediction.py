@@ -18,15 +18,14 @@ from typing import Any
 
 import cv2
 import numpy as np
+import onnxruntime
+import torch
 
 from datamodules.synthetic.generator import GeneratorSettings, render_frame
 from portrait_depth import DepthEstimator
-from portrait_depth.export import export_onnx
 from portrait_depth.images import write_image
-from portrait_depth.model import build_model
+from portrait_depth.networks import build_network
 from portrait_depth.overlap import usable_cores
-from portrait_depth.runtime import OnnxGraph
-from portrait_depth.spec import ModelSpec
 from portrait_depth.video import Movie
 
 SIZE = (480, 640)
@@ -51,11 +50,14 @@ def milliseconds(calls: Sequence[Callable[[], Any]]) -> float:
     return 1000 * float(np.median(seconds, axis=0).mean())
 
 
-def leddepth_ms(folder: Path) -> float:
-    model = build_model(ModelSpec("leddepth", {"reordered": False}, SIZE, None), pretrained=False)
-    export_onnx(model, folder / "leddepth.onnx")
-    graph = OnnxGraph(folder / "leddepth.onnx", usable_cores())
-    return milliseconds([partial(graph.run, np.full((1, 3, *SIZE), 0.5, np.float32), np.ones(1, np.float32))] * 2)
+def leddepth_ms() -> float:
+    """In the published layer order, and with a fixed size, which suits ONNX Runtime best."""
+    network, image = build_network("leddepth", {"reordered": False}, pretrained=False), torch.rand(1, 3, *SIZE)
+    program = torch.onnx.export(network.eval(), (image,), verbose=False)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = usable_cores()
+    session = onnxruntime.InferenceSession(program.model_proto.SerializeToString(), options)
+    return milliseconds([partial(session.run, None, {"image": image.numpy()})] * 2)
 
 
 def face_mesh_ms(python: str, photos: list[np.ndarray], folder: Path) -> float:
@@ -98,7 +100,7 @@ def main() -> None:
         folder = Path(scratch)
         files = sorted(write_folder(folder / "photos", photos, PHOTOS).iterdir())
         write_image(folder / "large.jpg", cv2.resize(photos[0], (4000, 3000)))
-        baseline, estimator = leddepth_ms(folder), DepthEstimator()
+        baseline, estimator = leddepth_ms(), DepthEstimator()
         own = milliseconds([partial(estimator, photo) for photo in photos])
         rows = {
             "LedDepth's forward pass on ONNX Runtime": baseline,

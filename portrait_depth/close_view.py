@@ -1,6 +1,7 @@
 """A virtual camera turned towards a face. A cut-out rectangle would show an off-centre face tilted and stretched."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -23,7 +24,7 @@ class CloseView:
         """`point` (3,) is the middle of the face, in metres in the photo's camera frame."""
         return cls(turn_towards(point), centred_pinhole(float(np.linalg.norm(point)) * side / span, side, side), side)
 
-    @property
+    @cached_property
     def to_rays(self) -> np.ndarray:
         """(3, 3): from the view's pixels (x, y, 1) to rays in the photo's frame, whose z in the view is 1."""
         return self.rotation @ np.linalg.inv(self.intrinsics)

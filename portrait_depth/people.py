@@ -52,11 +52,11 @@ def estimate_people(network: Network, image: np.ndarray, intrinsics: np.ndarray,
     depth, logit = _bodies(sightings, overview, owner, size)
     for number, sighting in reversed(list(enumerate(sightings))):
         window, (close_depth, close_logit, face_logit, weight) = _into_photo(sighting, number, overview, owner, size)
-        depth[window] += (close_depth - depth[window]) * weight
-        logit[window] += (close_logit - logit[window]) * weight
+        _blend(depth[window], close_depth, weight)
+        _blend(logit[window], close_logit, weight)
         face[window] |= face_logit > 0
     person = (logit > 0) | face
-    np.putmask(depth, ~person, np.nan)
+    np.copyto(depth, np.float32(np.nan), where=~person)
     middles = project(np.array([sighting.point for sighting in sightings]), intrinsics).tolist()
     faces = [Face(x, y, float(s.point[2]), s.confidence) for (x, y), s in zip(middles, sightings, strict=True)]
     return People(depth, person, face, faces)
@@ -135,6 +135,13 @@ def _into_photo(
     to_window = np.array([[1, 0, -left], [0, 1, -top], [0, 0, 1]]) @ to_photo
     warped = cv2.warpPerspective(cv2.merge(layers), to_window, (right - left, bottom - top))
     return (slice(top, bottom), slice(left, right)), list(cv2.split(warped))
+
+
+def _blend(target: np.ndarray, layer: np.ndarray, weight: np.ndarray) -> None:
+    """In place, and using up `layer`: new arrays of this size would cost more than the arithmetic."""
+    layer -= target
+    layer *= weight
+    target += layer
 
 
 def _joined(mask: np.ndarray, seeds: np.ndarray) -> np.ndarray:
