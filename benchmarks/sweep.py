@@ -2,7 +2,7 @@
 
 python -m benchmarks.sweep DIR [seed=1 ...]    prints the figures of docs/sweeps.md
 
-The times are read from the studies, so the same command carries on, or prints them again.
+The times are read from the studies' clocks, so delete a search that was interrupted.
 """
 
 import sys
@@ -19,11 +19,11 @@ from sweeps.study import Study
 from sweeps.worker import work
 
 WORKERS = 2
-# A trial of about ten seconds on one core.
+# A trial of about twenty seconds on one core.
 SEARCH = [
     *("sweep=loss_weights", f"sweep.workers={WORKERS}", "model=densedepth", "model.encoder=test_resnet"),
-    *("budget.image_size=[64,64]", "budget.frames=500", "budget.epochs=9", "budget.learning_rate=7e-4"),
-    "budget.background_weight=0",
+    *("budget.image_size=[64,64]", "budget.frames=640", "budget.learning_rate=7e-4"),
+    *("budget.background_weight=0", "sweep.trials=14"),
 ]
 # The default trial but for its length, on which start-up does not depend.
 START_UP = ["sweep=loss_weights", "sweep.trials=2", "budget.frames=60", "budget.epochs=1"]
@@ -74,9 +74,11 @@ def main(folder: Path, overrides: Sequence[str]) -> None:
     print(f"Validation face shape error. The first trial has {full[0].value:.2f} mm, and a flat plane {plane:.2f} mm.")
     for name, trials in found.items():
         reached = [seconds_until(trials, trial) for error, trial in errors(trials).items() if error <= target]
+        best = min(errors(trials))
         print(
             f"{name}: {len(trials)} trials, {sum(trial.last_step or 0 for trial in trials)} epochs,",
-            f"{total_seconds(trials):.0f} s ({total_seconds(trials) / whole:.0%}); best {min(errors(trials)):.2f} mm;",
+            f"{total_seconds(trials):.0f} s ({total_seconds(trials) / whole:.0%});",
+            f"best {best:.2f} mm after {seconds_until(trials, errors(trials)[best]):.0f} s;",
             f"at {target:.2f} mm after {min(reached):.0f} s" if reached else f"never at {target:.2f} mm",
         )
     small, trial_seconds = overhead(full, WORKERS), WORKERS * whole / len(full)

@@ -1,5 +1,6 @@
 """Which trial comes next. A stage is one Optuna study: a search, or variants on seeds."""
 
+import math
 import re
 import zlib
 from abc import ABC, abstractmethod
@@ -14,8 +15,9 @@ from sweeps.plan import Plan, SearchSpace, Variant
 from sweeps.simplex import LEAST_DRAW, from_draws, to_draws
 from sweeps.storage import Release, Storage
 
-# At each cut, one trial in this many goes on, for this many times the epochs.
-REDUCTION = 3
+# One trial in this many survives the cut, which comes after this fraction of the epochs. An earlier cut loses the best
+# mixes: those with little L1 start slowly.
+REDUCTION = 4
 
 
 def lease_name(study_name: str, number: int) -> str:
@@ -99,8 +101,8 @@ class Search(Stage):
         super().__init__(plan, storage, study_name)
         self._space = space
         if space.prune:
-            first_cut = max(1, round(plan.settings["trainer"]["max_epochs"] / REDUCTION**2))
-            self.study.pruner = optuna.pruners.SuccessiveHalvingPruner(first_cut, REDUCTION)
+            cut = math.ceil(plan.settings["trainer"]["max_epochs"] / REDUCTION)
+            self.study.pruner = optuna.pruners.SuccessiveHalvingPruner(cut, REDUCTION)
 
     @property
     def total(self) -> int:

@@ -15,7 +15,7 @@ def print_summary(comparison: Comparison, metric: str | None = None) -> None:
     first = build_tables(comparison, metric)[0]
     if first.detail:
         return
-    shown = [column for column, name in enumerate(first.headings) if name not in ("Weights", "Flat plane (mm)")]
+    shown = [column for column, name in enumerate(first.headings) if name != "Flat plane (mm)"]
     table = Table(title=Text(f"{comparison.title}: {first.title}"), title_justify="left", box=box.SIMPLE_HEAD)
     for column in shown[:COLUMNS]:
         table.add_column(Text(first.headings[column]), justify="right" if column else "left", overflow="fold")

@@ -89,13 +89,13 @@ def _summary(comparison: Comparison, dataset: str, lead: str) -> Table:
     variants = [variant for variant in comparison.variants if variant in leading or variant in comparison.failures]
     runs = comparison.study.runs if comparison.study else []
     columns = {
-        "Weights": {trial.variant: Cell(describe_weights(trial.weights)) for trial in runs if trial.weights},
         "Seeds": {variant: _seeds(leading.get(variant), comparison.failures.get(variant)) for variant in variants},
         _score_label(first): _score_column(comparison, dataset, lead, lead),
         "Against the baseline": {variant: _against(own, first) for variant, own in leading.items()},
     }
     for score in LEADING:
         columns.setdefault(_score_label(score), _score_column(comparison, dataset, f"{region}/{score}", lead))
+    columns["Weights"] = {trial.variant: Cell(describe_weights(trial.weights)) for trial in runs if trial.weights}
     costs = {variant: cost for variant, cost in comparison.costs.items() if variant in variants}
     notes = [f"{variant} failed on {reason}" for variant, reasons in comparison.failures.items() for reason in reasons]
     if costs_differ(costs):

@@ -69,11 +69,11 @@ def test_the_objective_is_the_best_validation_score_and_the_test_set_stays_unsee
         assert RunFolder(study / row["folder"]).results() == {}
 
 
-def test_a_trial_is_pruned_exactly_when_it_is_not_in_the_best_third_at_the_cut(study, rows):
+def test_a_trial_is_pruned_exactly_when_it_is_not_in_the_best_quarter_at_the_cut(study, rows):
     seen = []
     for row in rows(study):
         seen.append(float(rows(study / row["folder"], "log.csv")[0]["val/face/distance_pct"]))
-        goes_on = seen[-1] <= sorted(seen)[max(1, len(seen) // 3) - 1]
+        goes_on = seen[-1] <= sorted(seen)[max(1, len(seen) // 4) - 1]
         assert (row["state"], row["epochs"]) == (("complete", "3") if goes_on else ("pruned", "1"))
     assert {row["state"] for row in rows(study)} == {"complete", "pruned"}
 
