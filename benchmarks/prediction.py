@@ -29,7 +29,7 @@ from portrait_depth.overlap import usable_cores
 from portrait_depth.video import Movie
 
 SIZE = (480, 640)
-PHOTOS, ROUNDS = 20, 5
+PHOTOS, ROUNDS = 20, 9
 COUNTS = (100, 1000)
 # A child of this process would inherit its peak memory, so a small one stands between.
 MEASURE = """
@@ -40,24 +40,31 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 """
 
 
-def milliseconds(calls: Sequence[Callable[[], Any]]) -> float:
-    """The mean over the calls of each one's median, so that a photo that needs a second look counts in full."""
-    seconds = np.empty((ROUNDS, len(calls)))
-    for turn, number in np.ndindex(seconds.shape):
-        start = time.perf_counter()
-        calls[number]()
-        seconds[turn, number] = time.perf_counter() - start
-    return 1000 * float(np.median(seconds, axis=0).mean())
+def milliseconds(contenders: dict[str, Sequence[Callable[[], Any]]]) -> dict[str, float]:
+    """For each, the mean over its calls of each call's median, so that a photo that needs a second look counts in full.
+
+    They take turns, as a machine's speed drifts.
+    """
+    seconds = {name: np.empty((ROUNDS, len(calls))) for name, calls in contenders.items()}
+    for turn, (name, calls) in itertools.product(range(ROUNDS), contenders.items()):
+        # The last one's threads spin for a moment.
+        time.sleep(0.2)
+        calls[-1]()
+        for number, call in enumerate(calls):
+            start = time.perf_counter()
+            call()
+            seconds[name][turn, number] = time.perf_counter() - start
+    return {name: 1000 * float(np.median(values, axis=0).mean()) for name, values in seconds.items()}
 
 
-def leddepth_ms() -> float:
+def leddepth_pass() -> Callable[[], Any]:
     """In the published layer order, and with a fixed size, which suits ONNX Runtime best."""
     network, image = build_network("leddepth", {"reordered": False}, pretrained=False), torch.rand(1, 3, *SIZE)
     program = torch.onnx.export(network.eval(), (image,), verbose=False)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = usable_cores()
     session = onnxruntime.InferenceSession(program.model_proto.SerializeToString(), options)
-    return milliseconds([partial(session.run, None, {"image": image.numpy()})] * 2)
+    return partial(session.run, None, {"image": image.numpy()})
 
 
 def face_mesh_ms(python: str, photos: list[np.ndarray], folder: Path) -> float:
@@ -100,13 +107,15 @@ def main() -> None:
         folder = Path(scratch)
         files = sorted(write_folder(folder / "photos", photos, PHOTOS).iterdir())
         write_image(folder / "large.jpg", cv2.resize(photos[0], (4000, 3000)))
-        baseline, estimator = leddepth_ms(), DepthEstimator()
-        own = milliseconds([partial(estimator, photo) for photo in photos])
-        rows = {
-            "LedDepth's forward pass on ONNX Runtime": baseline,
-            "`DepthEstimator`, pixels to depth map": own,
-            "`DepthEstimator`, JPEG file to depth map": milliseconds([partial(estimator, file) for file in files]),
-        }
+        estimator = DepthEstimator()
+        rows = milliseconds(
+            {
+                "LedDepth's forward pass on ONNX Runtime": [leddepth_pass()],
+                "`DepthEstimator`, pixels to depth map": [partial(estimator, photo) for photo in photos],
+                "`DepthEstimator`, JPEG file to depth map": [partial(estimator, file) for file in files],
+            }
+        )
+        baseline, own, _ = rows.values()
         if options.mediapipe:
             rows["MediaPipe Face Mesh, pixels to landmarks"] = face_mesh_ms(options.mediapipe, photos, folder)
         found = sum(bool(estimator(photo).faces) for photo in photos)

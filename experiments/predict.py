@@ -4,6 +4,7 @@ import os
 
 from omegaconf import DictConfig
 
+from experiments.allocator import keep_freed_memory
 from experiments.command import launch
 from experiments.settings import plain
 
@@ -16,6 +17,7 @@ def main(config: DictConfig) -> None:
 
     from experiments.prediction.batch import predict
 
+    keep_freed_memory()
     predict(settings)
 
 

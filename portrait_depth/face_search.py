@@ -107,7 +107,7 @@ class FaceSearch:
         return self._halvings[count]
 
     def _look(self, picture: np.ndarray) -> PortraitMaps[np.ndarray]:
-        image = np.ascontiguousarray(picture.transpose(2, 0, 1))[None] * np.float32(1 / 255)
+        image = np.array([cv2.split(picture)]) * np.float32(1 / 255)
         return PortraitMaps(*(values[0] for values in self._network(image)))
 
 
@@ -116,7 +116,7 @@ def _candidates(overview: Overview) -> list[np.ndarray]:
     heat = _probability(overview.maps.centre)
     rows, columns = np.nonzero((heat > CANDIDATE_CONFIDENCE) & (heat == cv2.dilate(heat, np.ones((3, 3), np.uint8))))
     order = np.argsort(-heat[rows, columns])[:MOST_CANDIDATES]
-    to_rays, padded = np.linalg.inv(overview.intrinsics), np.pad(heat, 1)
+    to_rays, padded = np.linalg.inv(overview.intrinsics), cv2.copyMakeBorder(heat, 1, 1, 1, 1, cv2.BORDER_CONSTANT)
     points = []
     for row, column in zip(rows[order], columns[order], strict=True):
         near = padded[row : row + 3, column : column + 3]

@@ -55,7 +55,8 @@ def estimate_people(network: Network, image: np.ndarray, intrinsics: np.ndarray,
         _blend(depth[window], close_depth, weight)
         _blend(logit[window], close_logit, weight)
         face[window] |= face_logit > 0
-    person = (logit > 0) | face
+    person = logit > 0
+    person |= face
     np.copyto(depth, np.float32(np.nan), where=~person)
     middles = project(np.array([sighting.point for sighting in sightings]), intrinsics).tolist()
     faces = [Face(x, y, float(s.point[2]), s.confidence) for (x, y), s in zip(middles, sightings, strict=True)]
@@ -122,7 +123,7 @@ def _into_photo(
     depth = np.maximum(sighting.distance + maps.relief, sighting.distance * NEAREST_SHARE).astype(np.float32)
     face = np.where(own & (reach < FACE_REACH), maps.face, -np.abs(maps.face))
     # The network says nothing of depth off people, so the margin carries on the farthest depth at the outline.
-    depth = np.where(person, depth, np.where(beside_face, cv2.dilate(depth * person, margin), depth))
+    np.copyto(depth, cv2.dilate(depth * person, margin), where=beside_face & ~person)
     logit = np.where(beside_face, np.maximum(maps.person, SURE), maps.person)
     layers = [depth * view.depth_ratio(), logit, face, fade * own]
 
