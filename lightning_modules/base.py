@@ -1,6 +1,7 @@
 """The steps that every architecture shares. A subclass holds only its paper's recipe."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import pytorch_lightning as pl
@@ -24,6 +25,8 @@ class DepthModule(pl.LightningModule):
         for layer in model.modules():
             if isinstance(layer, nn.Conv2d | nn.ConvTranspose2d):
                 layer.weight.data = layer.weight.data.to(memory_format=torch.channels_last)
+                if layer.groups == layer.in_channels > 1:
+                    layer.forward = partial(_float32_on_cpu, layer.forward)  # type: ignore[method-assign]
         self.loss = loss
         self.learning_rate = learning_rate
 
@@ -80,3 +83,11 @@ class DepthModule(pl.LightningModule):
     def on_after_batch_transfer(self, batch: Batch, dataloader_idx: int) -> Batch:
         batch["image"] = batch["image"].contiguous(memory_format=torch.channels_last)
         return batch
+
+
+def _float32_on_cpu(convolve: Callable[[Tensor], Tensor], features: Tensor) -> Tensor:
+    """On a CPU, a depthwise convolution's gradient takes up to twenty times as long in bfloat16."""
+    if not features.is_cpu or not torch.is_autocast_enabled("cpu"):
+        return convolve(features)
+    with torch.autocast("cpu", enabled=False):
+        return convolve(features.float()).to(features.dtype)
