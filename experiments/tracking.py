@@ -80,7 +80,12 @@ class Tracker(Logger):
     def log_checkpoint(self, path: Path) -> None:
         if self._working:
             with self._guard():
-                self._run.log_artifact(str(path), name=f"model-{self._run.id}", type="model")
+                import wandb
+
+                artifact = wandb.Artifact(f"model-{self._run.id}", type="model")
+                # Otherwise an offline run leaves a second copy in W&B's staging folder, which is never freed.
+                artifact.add_file(str(path), policy="immutable", skip_cache=True)
+                self._run.log_artifact(artifact)
 
     def finish(self, *, failed: bool) -> None:
         if self._working:
