@@ -20,6 +20,8 @@ SEARCH_SIDES = (1.2, 3.2, 8.0)
 FINER_SEARCH_MARGIN = 1.5
 CANDIDATE_CONFIDENCE, FACE_CONFIDENCE = 0.2, 0.6
 MOST_CANDIDATES = 100
+#: Added to the logit: the network is less sure of real hair and clothes than of generated ones.
+PERSON_BIAS = 1.0
 #: Two sightings nearer than this across the line of sight, in metres, are one face.
 SAME_FACE = 0.07
 #: A close view is aimed again if the face is this far from its middle (metres) or from its distance (share).
@@ -108,7 +110,8 @@ class FaceSearch:
 
     def _look(self, picture: np.ndarray) -> PortraitMaps[np.ndarray]:
         image = np.array([cv2.split(picture)]) * np.float32(1 / 255)
-        return PortraitMaps(*(values[0] for values in self._network(image)))
+        maps = PortraitMaps(*(values[0] for values in self._network(image)))
+        return maps._replace(person=maps.person + PERSON_BIAS)
 
 
 def _candidates(overview: Overview) -> list[np.ndarray]:

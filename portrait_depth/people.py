@@ -13,7 +13,13 @@ from portrait_depth.face_search import FACE_REACH, FaceSearch, Network, Overview
 from portrait_depth.portrait_maps import COARSE_STRIDE, NEAREST_SHARE
 
 #: The share of a close view's side over which it fades into the overview.
-FEATHER = 0.1
+FEATHER = 0.12
+#: (2, N) places around the middle of that fade, as shares of the side.
+_SEAM = 0.5 + (0.5 - FEATHER / 2) * np.clip(
+    [1.5 * turn(np.arange(96) * np.pi / 48) for turn in (np.cos, np.sin)], -1, 1
+)
+#: How many of those places a face's own distance is worth.
+SEAM_DOUBT = 2
 #: Metres. A body's pixels lie about this far beside and below its face, and its scale agrees to this logarithm.
 BODY_WIDTH, BODY_HEIGHT, SCALE_AGREEMENT = 0.25, 1.0, 0.3
 #: A face's outline is known to about this many metres, so that much around it counts as the person, at logit SURE.
@@ -94,7 +100,7 @@ def _bodies(
         x, y = project(sighting.point, overview.intrinsics).round().astype(int).clip(0, (width - 1, height - 1))
         faces[max(y - 1, 0) : y + 2, max(x - 1, 0) : x + 2] = True
     logit = np.where(_joined(logit > 0, faces), logit, -np.abs(logit))
-    distance = np.array([sighting.point[2] for sighting in sightings], dtype=np.float32)[owner]
+    distance = np.array([_body_distance(sighting, overview) for sighting in sightings], dtype=np.float32)[owner]
     depth = np.maximum(distance + relief, distance * NEAREST_SHARE)
     enlarged = cv2.resize(depth, size[::-1])
     if len(sightings) > 1:
@@ -103,6 +109,19 @@ def _bodies(
         border, nearest = (cv2.resize(v, size[::-1], interpolation=cv2.INTER_NEAREST_EXACT) for v in (border, depth))
         cv2.copyTo(nearest, border, enlarged)
     return enlarged, cv2.resize(logit, size[::-1])
+
+
+def _body_distance(sighting: Sighting, overview: Overview) -> float:
+    """What to add to the overview's relief so that it meets the close view, with no ledge where they join."""
+    view, maps = sighting.view, sighting.maps
+    x, y = (_SEAM * (view.side - 1)).astype(int)
+    rays = view.to_rays @ (x, y, np.ones_like(x))
+    column, row = np.rint(overview.intrinsics[:2] @ (rays / np.maximum(rays[2], 1e-6))).astype(int)
+    seen = (maps.person[y, x] > 0) & (column >= 0) & (row >= 0) & (column < overview.size[1]) & (row < overview.size[0])
+    close, there = ((sighting.distance + maps.relief[y, x]) * rays[2])[seen], (row[seen], column[seen])
+    gaps = (close - overview.maps.relief[there])[overview.maps.person[there] > 0]
+    # A stray hair or two on the seam must not move a whole body.
+    return float(gaps.sum() + SEAM_DOUBT * sighting.point[2]) / (len(gaps) + SEAM_DOUBT)
 
 
 def _into_photo(
@@ -158,5 +177,5 @@ def _view_constants(side: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A weight that falls to 0 at a close view's edges, each pixel's metres from its middle, and OUTLINE's disc."""
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * math.ceil(OUTLINE / CLOSE_SPAN * side) + 1,) * 2)
     offset = np.abs(np.linspace(-0.5, 0.5, side, dtype=np.float32))
-    fade = np.clip((0.5 - offset) / FEATHER, 0, 1)
+    fade = np.sin(np.clip((0.5 - offset) / FEATHER, 0, 1) * np.pi / 2) ** 2
     return np.outer(fade, fade), np.hypot(offset, offset[:, None]) * CLOSE_SPAN, disc
