@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import cv2
 import numpy as np
@@ -82,7 +82,7 @@ class DepthEstimator:
             raise InputError(f"{width}x{height} pixels is over this model's limit of {MOST_ASPECT_RATIO} to 1")
         size, scale = self.spec.view(height, width)
         # Pillow's filter is the one that DepthModel.estimate uses, so a prediction is what was scored.
-        planes = [Image.fromarray(plane).convert("F") for plane in cv2.split(image)]
+        planes: list[Any] = [Image.fromarray(plane).convert("F") for plane in cv2.split(image)]
         view = np.stack([plane.resize(size[::-1], Image.Resampling.BILINEAR) for plane in planes]) / np.float32(255)
         focal = np.array([math.sqrt(camera[0, 0] * camera[1, 1]) * scale], dtype=np.float32)
         [output] = self._graph.run(view[None], focal)

@@ -94,7 +94,7 @@ def _store_weights(exported: ir.Model, graph: Graph, halved: list[str]) -> None:
         if name in stored and name not in halved:
             continue
         tensor = ir.tensor((weight.half() if name in halved else weight).numpy(), name=name)
-        value = ir.val(name, tensor.dtype, tensor.shape, const_value=tensor)
+        value = ir.val(name, tensor.dtype, list(weight.shape), const_value=tensor)
         if name in stored:
             cast = ir.node("Cast", [value], {"to": ir.DataType.FLOAT})
             cast.outputs[0].name = f"{name}.float32"

@@ -10,7 +10,7 @@ from portrait_depth.errors import InputError, unknown_name
 from portrait_depth.estimate import Estimate
 from portrait_depth.images import write_image
 from portrait_depth.pictures import colour_normals
-from portrait_depth.surface import surface_of
+from portrait_depth.surface import surface_of, without_rim
 from portrait_depth.turned_view import turned_view
 
 #: How each kind's file name ends.
@@ -41,7 +41,7 @@ def save(estimate: Estimate, kind: str, path: str | Path, *, view_degrees: float
     elif kind in ("ply", "glb"):
         from portrait_depth.surface_files import write_glb, write_ply
 
-        surface = surface_of(estimate.depth, estimate.intrinsics)
+        surface = surface_of(without_rim(estimate), estimate.intrinsics)
         if not len(surface.triangles):
             return False
         (write_ply if kind == "ply" else write_glb)(path, surface, estimate.image)

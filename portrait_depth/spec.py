@@ -1,6 +1,6 @@
 """What a stored model says about itself. Checkpoints and ONNX files share it."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +50,7 @@ def read_header(stored: object, path: Path) -> ModelSpec:
             check_format(path, version, FORMAT)
     match stored:
         case {"portrait_depth": {"spec": dict(spec)}} if set(spec) == {field.name for field in fields(ModelSpec)}:
-            return ModelSpec(**spec | {"image_size": tuple(spec["image_size"])})
+            return replace(ModelSpec(**spec), image_size=tuple(spec["image_size"]))
     raise foreign_model(path)
 
 

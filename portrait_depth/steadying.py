@@ -46,7 +46,7 @@ class Steadier:
         correction = speed = np.zeros_like(fresh)
         if self._state is not None:
             flow = self._flow.calc(grey, self._state[..., 0].astype(np.uint8), None)  # type: ignore[call-overload]
-            carried = cv2.remap(self._state, self._pixels + flow, None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
+            carried = cv2.remap(self._state, self._pixels + flow, None, cv2.INTER_LINEAR)
             old_grey, old_depth, old_speed = cv2.split(carried)
             surprise = fresh - (old_depth + old_speed)
             same = (np.abs(surprise) < JUMP) & (np.abs(old_grey - grey) < NEW_GREY)
@@ -54,7 +54,7 @@ class Steadier:
             sums = cv2.merge([np.where(same, values, 0) for values in (surprise, old_speed, np.float32(1))])
             surprise, speed, weight = cv2.split(cv2.GaussianBlur(sums, (9, 9), 2))
             weight = np.maximum(weight, 0.05)
-            surprise /= weight
+            surprise = surprise / weight
             speed = speed / weight + SPEED_GAIN * surprise
             correction = np.clip((DEPTH_GAIN - 1) * surprise, -MOST_CORRECTION, MOST_CORRECTION)
         self._state = cv2.merge([grey.astype(np.float32), fresh + correction, speed])

@@ -7,12 +7,16 @@ import cv2
 import numpy as np
 
 from portrait_depth.camera import pinhole, pixel_rays
+from portrait_depth.estimate import Estimate
+from portrait_depth.people import OUTLINE
 from portrait_depth.pictures import present
 
 #: A network blurs a step in depth into a ramp. A surface turned further than this from the camera is taken for one.
 STEEPEST = math.tan(math.radians(76))
 #: Pieces smaller than this share of the surface are crumbs of such ramps.
 SMALLEST_PIECE = 0.0005
+#: Metres. The margin is rounded up to whole pixels of a close view.
+RIM = 1.3 * OUTLINE
 #: A larger photo is thinned: its extra pixels are only interpolated.
 MOST_POINTS = 500_000
 
@@ -24,6 +28,19 @@ class Surface:
     points: np.ndarray
     pixels: np.ndarray
     triangles: np.ndarray
+
+
+def without_rim(estimate: Estimate) -> np.ndarray:
+    """Its depth, less the margin that is kept around a face: there the photo shows the background."""
+    depth = estimate.depth
+    if estimate.face is None or estimate.person is None:
+        return depth
+    to_face, to_background = (
+        cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 3) / estimate.intrinsics[0, 0].item()
+        for mask in (~estimate.face, estimate.person)
+    )
+    margin = RIM / depth
+    return np.where(~estimate.face & (to_face < margin) & (to_background < margin), np.nan, depth)
 
 
 def without_streaks(depth: np.ndarray, intrinsics: np.ndarray) -> np.ndarray:

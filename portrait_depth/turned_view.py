@@ -8,7 +8,7 @@ import numpy as np
 from portrait_depth.camera import pixel_rays, project, resize_matrix
 from portrait_depth.estimate import Estimate
 from portrait_depth.pictures import MISSING, lit_surface, present
-from portrait_depth.surface import thinned
+from portrait_depth.surface import thinned, without_rim
 
 LONGER_SIDE = 768
 #: Samples of the surface to a pixel, down and across. Turning spreads a steep surface sideways.
@@ -17,10 +17,10 @@ SAMPLES = (2, 5)
 
 def turned_view(estimate: Estimate, degrees: float) -> np.ndarray:
     """Two RGB pictures side by side, in the photo's colours and as plaster, from a camera that has gone `degrees` to
-    the right around the nearest face. What the photo does not show stays empty."""
+    the right around the faces. What the photo does not show stays empty."""
     photo_size = estimate.depth.shape
     height, width = size = tuple(max(round(side * LONGER_SIDE / max(photo_size)), 1) for side in photo_size)
-    depth, camera, _ = thinned(estimate.depth, estimate.intrinsics)
+    depth, camera, _ = thinned(without_rim(estimate), estimate.intrinsics)
     view = resize_matrix(photo_size, (height, width)) @ estimate.intrinsics
     dense = (height * SAMPLES[0], width * SAMPLES[1])
     samples = cv2.resize(depth, dense[::-1])
@@ -40,8 +40,8 @@ def turned_view(estimate: Estimate, degrees: float) -> np.ndarray:
 def _pivot(estimate: Estimate, points: np.ndarray) -> np.ndarray:
     if not estimate.faces:
         return np.median(points[::97], axis=0)
-    face = estimate.faces[0]
-    return np.linalg.solve(estimate.intrinsics, (face.x, face.y, 1)) * face.distance
+    scaled = [np.array([face.x, face.y, 1]) * face.distance for face in estimate.faces]
+    return np.linalg.solve(estimate.intrinsics, np.mean(scaled, axis=0))
 
 
 def _nearest(points: np.ndarray, intrinsics: np.ndarray, size: tuple[int, ...]) -> np.ndarray:

@@ -10,7 +10,7 @@ from portrait_depth.estimate import Estimate
 from portrait_depth.outputs import save
 from portrait_depth.people import Face
 from portrait_depth.pictures import MISSING
-from portrait_depth.surface import surface_of
+from portrait_depth.surface import surface_of, without_rim
 from portrait_depth.turned_view import turned_view
 
 CENTRE = np.array([0, 0, 0.6])
@@ -36,6 +36,16 @@ def test_nothing_is_left_between_a_ball_and_its_wall(ball, blur, most_points, mo
     assert off_the_scene(mesh.points[mesh.triangles].mean(axis=1)).max() < 0.004
     assert 0.85 < len(mesh.points) / min(depth.size, 7500 if most_points == 8000 else np.inf) <= 1
     np.testing.assert_allclose(project(mesh.points, intrinsics), mesh.pixels, atol=1e-3)
+
+
+def test_the_margin_around_a_face_is_left_out_and_the_neck_is_not(ball):
+    depth, intrinsics = ball
+    face, neck = depth < 1, np.zeros(depth.shape, bool)
+    neck[100:, 80:120] = True
+    person = neck | cv2.dilate(face.view(np.uint8), cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))).view(bool)
+    depth = np.where(person, np.float32(0.6), np.nan)
+    kept = np.isfinite(without_rim(Estimate(None, depth, False, intrinsics, "given", [], person, face)))
+    assert np.array_equal(kept[:100], face[:100]) and kept[100:, 85:115].all()
 
 
 def test_the_point_cloud_is_coloured_and_in_the_cameras_axes(ball, tmp_path):
