@@ -95,7 +95,7 @@ def make_plan(config: DictConfig, overrides: Sequence[str]) -> Plan:
     first = whole_number("seed", distinct[0]["seed"], least=0) + bool(search)
     return Plan(
         sweep["study"],
-        str(sweep["title"]),
+        str(sweep["title"] or sweep["study"]),
         Path(own["output_dir"]).expanduser() if own["output_dir"] else DEFAULT_ROOT / sweep["study"],
         variants,
         range(first, first + whole_number("sweep.seeds", sweep["seeds"])),

@@ -107,8 +107,9 @@ def _against_latency(axes: Axes, found: dict[str, Estimate], costs: dict[str, Co
 def _curves(axes: Axes, comparison: Comparison, metric: str) -> None:
     by_variant: dict[str, dict[float, list[float]]] = {}
     for run in comparison.runs:
+        aligned = any(key.endswith("/aligned") for scores in run.outcome.results.values() for key in scores)
         for epoch, value in run.outcome.curves.get(metric, []):
-            by_variant.setdefault(run.variant, {}).setdefault(epoch, []).append(value)
+            by_variant.setdefault(run.variant + " †" * aligned, {}).setdefault(epoch, []).append(value)
     lines = {}
     for index, (variant, points) in enumerate(by_variant.items()):
         epochs, values = list(points), points.values()
