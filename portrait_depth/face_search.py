@@ -15,7 +15,9 @@ from portrait_depth.portrait_maps import COARSE_STRIDE, INPUT_STRIDE, PortraitMa
 Network = Callable[[np.ndarray], PortraitMaps[np.ndarray]]
 
 #: The longer sides at which a photo is searched, in close views' sides. Each finds faces down to 1/25 of that side.
-SEARCH_SIDES = (1.2, 3.2, 8.0)
+SEARCH_SIDES = (1.0, 3.2, 8.0)
+#: Tried last where those find nobody: a turned or half-hidden face can slip between them.
+RETRY_SIDES = (1.25, 2.0)
 #: A finer search runs where the photo has this many times its pixels a side, or where no face has been found yet.
 FINER_SEARCH_MARGIN = 1.5
 CANDIDATE_CONFIDENCE, FACE_CONFIDENCE = 0.2, 0.6
@@ -63,10 +65,12 @@ class FaceSearch:
         """The faces, nearest first, and the overview in which the first of them were found."""
         sightings: list[Sighting] = []
         longer = max(self._size)
-        for level, multiple in enumerate(SEARCH_SIDES):
+        for level, multiple in enumerate(SEARCH_SIDES + RETRY_SIDES):
             side = multiple * self._side
-            if level and side * (FINER_SEARCH_MARGIN if sightings else 0.6) > longer:
+            if sightings and multiple in RETRY_SIDES:
                 break
+            if level and side * (FINER_SEARCH_MARGIN if sightings else 0.6) > longer:
+                continue
             searched = self._overview(side / longer)
             if not sightings:
                 overview = searched
