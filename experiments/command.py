@@ -1,6 +1,7 @@
 """The entry that every command shares."""
 
 import argparse
+import io
 import sys
 from collections.abc import Callable, Sequence
 
@@ -25,6 +26,9 @@ def launch(
     Bad input and a failing disk end in one line and status 1. `main` imports its heavy libraries itself, so that
     `--help` and a mistyped setting answer at once.
     """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Tables hold signs such as ±, which not every terminal's encoding has.
+        sys.stdout.reconfigure(errors="replace")
     parser = argparse.ArgumentParser(description=description, add_help=False)
     parser.add_argument("overrides", nargs="*")
     parser.add_argument("-h", "--help", action="store_true")
