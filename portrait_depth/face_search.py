@@ -14,7 +14,7 @@ from portrait_depth.portrait_maps import COARSE_STRIDE, INPUT_STRIDE, PortraitMa
 #: From (1, 3, H, W) float32 RGB in [0, 1] to maps with a leading axis of 1.
 Network = Callable[[np.ndarray], PortraitMaps[np.ndarray]]
 
-#: The longer sides at which a photo is searched, in close views' sides. Each finds faces down to 1/25 of that side.
+#: The longer sides at which a photo is searched, in close views' sides. Each finds faces down to 1/20 of that side.
 SEARCH_SIDES = (1.0, 3.2, 8.0)
 #: Tried last where those find nobody: a turned or half-hidden face can slip between them.
 RETRY_SIDES = (1.25, 2.0)
