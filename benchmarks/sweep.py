@@ -23,7 +23,7 @@ WORKERS = 2
 SEARCH = [
     *("sweep=loss_weights", f"sweep.workers={WORKERS}", "model=densedepth", "model.encoder=test_resnet"),
     *("budget.image_size=[64,64]", "budget.frames=640", "budget.learning_rate=7e-4"),
-    *("budget.background_weight=0", "sweep.trials=14"),
+    "budget.background_weight=0",
 ]
 # The default trial but for its length, on which start-up does not depend.
 START_UP = ["sweep=loss_weights", "sweep.trials=2", "budget.frames=60", "budget.epochs=1"]
