@@ -30,6 +30,8 @@ GROUPS = {
 
 
 def main(checkpoint: str) -> None:
+    # The cores are busy rendering.
+    torch.set_num_threads(1)
     estimator = DepthEstimator(checkpoint, threads=1)
     found: dict[str, list[bool]] = defaultdict(list)
     metrics: dict[str, DepthMetrics] = defaultdict(DepthMetrics)
