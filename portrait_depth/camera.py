@@ -1,5 +1,7 @@
 """Pinhole geometry. Axes: x right, y down, z forward. Pixel centres are at integers."""
 
+import math
+
 import numpy as np
 
 
@@ -9,6 +11,11 @@ def pinhole(fx: float, fy: float, cx: float, cy: float) -> np.ndarray:
 
 def centred_pinhole(focal: float, height: int, width: int) -> np.ndarray:
     return pinhole(focal, focal, (width - 1) / 2, (height - 1) / 2)
+
+
+def mean_focal(intrinsics: np.ndarray) -> float:
+    """The geometric mean of fx and fy."""
+    return math.sqrt(intrinsics[0, 0] * intrinsics[1, 1])
 
 
 def resize_matrix(source: tuple[int, int], target: tuple[int, int]) -> np.ndarray:

@@ -1,6 +1,5 @@
 """From a photo or a video to metres, with any checkpoint or exported model."""
 
-import math
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
@@ -10,7 +9,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from portrait_depth.camera import centred_pinhole
+from portrait_depth.camera import centred_pinhole, mean_focal
 from portrait_depth.errors import InputError
 from portrait_depth.estimate import Estimate, FocalSource
 from portrait_depth.files import MAX_PIXELS
@@ -84,7 +83,7 @@ class DepthEstimator:
         # Pillow's filter is the one that DepthModel.estimate uses, so a prediction is what was scored.
         planes: list[Any] = [Image.fromarray(plane).convert("F") for plane in cv2.split(image)]
         view = np.stack([plane.resize(size[::-1], Image.Resampling.BILINEAR) for plane in planes]) / np.float32(255)
-        focal = np.array([math.sqrt(camera[0, 0] * camera[1, 1]) * scale], dtype=np.float32)
+        focal = np.array([mean_focal(camera) * scale], dtype=np.float32)
         [output] = self._graph.run(view[None], focal)
         return cv2.resize(output[0, 0], (width, height))
 

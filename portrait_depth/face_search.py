@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from portrait_depth.camera import resize_matrix
+from portrait_depth.camera import mean_focal, resize_matrix
 from portrait_depth.close_view import CLOSE_SPAN, CloseView
 from portrait_depth.portrait_maps import COARSE_STRIDE, INPUT_STRIDE, PortraitMaps
 
@@ -128,7 +128,7 @@ def _candidates(overview: Overview) -> list[np.ndarray]:
     for row, column in zip(rows[order], columns[order], strict=True):
         near = padded[row : row + 3, column : column + 3]
         cell = np.array([column + near.sum(0) @ (-1, 0, 1) / near.sum(), row + near.sum(1) @ (-1, 0, 1) / near.sum()])
-        distance = _focal(overview.intrinsics) * math.exp(overview.maps.log_scale[row, column])
+        distance = mean_focal(overview.intrinsics) * math.exp(overview.maps.log_scale[row, column])
         points.append(to_rays @ (*((cell + 0.5) * COARSE_STRIDE - 0.5), 1) * distance)
     return points
 
@@ -162,7 +162,3 @@ def _apart(point: np.ndarray, known: np.ndarray) -> float:
 
 def _probability(logits: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(logits / 2)
-
-
-def _focal(intrinsics: np.ndarray) -> float:
-    return math.sqrt(intrinsics[0, 0] * intrinsics[1, 1])

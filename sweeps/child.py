@@ -85,7 +85,8 @@ def _kind(error: Exception) -> Kind:
 def _settle(place: Place) -> None:
     import torch
 
-    from datamodules.parallel import exit_with_parent, usable_cores
+    from datamodules.parallel import exit_with_parent
+    from portrait_depth.overlap import usable_cores
 
     threading.Thread(target=exit_with_parent, daemon=True).start()
     # Ctrl-C is for the command, which then ends its trials.
